@@ -1,0 +1,49 @@
+//! The command line: arguments, progress and printing. One file for each command, and no logic.
+
+mod output;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::diagnostic::Result;
+
+#[derive(Parser)]
+#[command(version, about, after_help = "Exit status: 0 all is well, 1 a finding, 2 the command could not do its job.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// How a command that did its job ended.
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    Clean,
+    Finding,
+}
+
+impl Status {
+    fn finding_if(found: bool) -> Self {
+        if found { Self::Finding } else { Self::Clean }
+    }
+}
+
+fn dispatch(command: Command) -> Result<Status> {
+    match command {}
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    match dispatch(Cli::parse().command) {
+        Ok(Status::Clean) => ExitCode::SUCCESS,
+        Ok(Status::Finding) => ExitCode::from(1),
+        Err(diagnostic) => {
+            terminal::show(&diagnostic);
+            ExitCode::from(2)
+        }
+    }
+}

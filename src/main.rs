@@ -1,0 +1,5 @@
+//! The `traipse` command.
+
+fn main() -> std::process::ExitCode {
+    traipse::cli::main()
+}

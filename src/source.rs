@@ -1,0 +1,121 @@
+//! The text of an input file, and places in it.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::diagnostic::{Diagnostic, Result};
+
+/// The largest file that is read whole. Logs are streamed and have no such limit.
+const MAX_BYTES: u64 = 1 << 30;
+
+/// A named text: a model, a suite, a file of invariants.
+pub struct Source {
+    pub(crate) name: String,
+    pub(crate) text: String,
+}
+
+impl Source {
+    /// A text that is already in memory. The name appears in messages, and its extension may pick the format.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: text.into() })
+    }
+
+    /// Reads a file, or standard input for `-`: UTF-8, or UTF-16 with a byte-order mark.
+    pub fn read(path: impl AsRef<Path>) -> Result<Arc<Self>> {
+        let path = path.as_ref();
+        let name = name_of(path);
+        let too_large = || Diagnostic::new(format!("{name} is larger than the limit of 1 GiB"));
+        let size = path.metadata().map_or(0, |file| file.len());
+        if size > MAX_BYTES {
+            return Err(too_large());
+        }
+        let mut text = String::with_capacity(size as usize);
+        let read = open(path).and_then(|file| decode(file).take(MAX_BYTES + 1).read_to_string(&mut text));
+        match read {
+            Ok(length) if length as u64 > MAX_BYTES => Err(too_large()),
+            Ok(_) => Ok(Self::new(name, text)),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                Err(Diagnostic::new(format!("{name} is not UTF-8 text")).help("save it as UTF-8"))
+            }
+            Err(error) => Err(Diagnostic::new(format!("cannot read {name}: {error}"))),
+        }
+    }
+
+    /// The place of a range of bytes.
+    pub(crate) fn place(self: &Arc<Self>, bytes: Range<usize>) -> Place {
+        let start = self.text.floor_char_boundary(bytes.start);
+        let end = self.text.floor_char_boundary(bytes.end).max(start);
+        Place { source: self.clone(), start: start as u32, end: end as u32 }
+    }
+}
+
+/// What messages call the file at `path`.
+pub fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+}
+
+/// Opens a file, or standard input for `-`.
+pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
+    Ok(if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}
+
+/// Turns bytes into UTF-8, as their byte-order mark says.
+pub fn decode<R: Read>(bytes: R) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+/// A stretch of a [`Source`].
+#[derive(Clone)]
+pub struct Place {
+    pub source: Arc<Source>,
+    start: u32,
+    end: u32,
+}
+
+impl Place {
+    pub fn bytes(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn text(&self) -> &str {
+        &self.source.text[self.bytes()]
+    }
+
+    /// The place of `part` of `text`, where `text` was read from this place. If quoting or escapes changed `text`,
+    /// this is the whole place.
+    pub fn narrow(&self, text: &str, part: Range<usize>) -> Place {
+        match self.text().find(text) {
+            Some(offset) => {
+                let origin = self.start as usize + offset;
+                self.source.place(origin + part.start..origin + part.end)
+            }
+            None => self.clone(),
+        }
+    }
+
+    /// The line and column, both from 1.
+    pub fn position(&self) -> (usize, usize) {
+        let before = &self.source.text[..self.start as usize];
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        (memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1, line.chars().count() + 1)
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (line, column) = self.position();
+        write!(f, "{}:{line}:{column}", self.source.name)
+    }
+}
+
+impl fmt::Debug for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

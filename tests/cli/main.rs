@@ -1,0 +1,3 @@
+//! The product as users call it. One module for each command, in one binary so that it links once.
+
+mod project;
