@@ -4,6 +4,7 @@
 pub mod cli;
 mod diagnostic;
 mod source;
+mod tour;
 mod watch;
 
 pub use diagnostic::{Diagnostic, Result};

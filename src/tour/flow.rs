@@ -1,0 +1,194 @@
+//! Minimum-cost flow without capacities, by the primal-dual method.
+//!
+//! Each phase moves the potentials by a whole shortest-path forest, not just to the nearest sink, and then pushes all
+//! that it can along the links that this made tight. Phases grow their forests from the sinks and from the sources in
+//! turn, so that one early node cannot shadow the rest for long.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
+use super::buckets::Buckets;
+use super::region::NONE;
+
+#[derive(Clone, Copy)]
+pub struct Link {
+    pub from: u32,
+    pub to: u32,
+    /// Not negative.
+    pub weight: i64,
+}
+
+pub struct Network {
+    pub links: Vec<Link>,
+    /// What each node sends, or receives if negative. It sums to 0, and can all be delivered.
+    pub supply: Vec<i64>,
+}
+
+pub struct Flow {
+    /// For each link.
+    pub amounts: Vec<i64>,
+    potentials: Vec<i64>,
+}
+
+/// A link as one of its ends sees it.
+#[derive(Clone, Copy, Default)]
+struct End {
+    other: u32,
+    /// Twice the link's position, plus one at its head.
+    code: u32,
+}
+
+impl End {
+    fn link(self) -> usize {
+        self.code as usize / 2
+    }
+
+    fn at_tail(self) -> bool {
+        self.code.is_multiple_of(2)
+    }
+}
+
+impl Network {
+    pub fn node(&mut self, supply: i64) -> u32 {
+        self.supply.push(supply);
+        self.supply.len() as u32 - 1
+    }
+
+    pub fn link(&mut self, from: u32, to: u32, weight: i64) -> usize {
+        self.links.push(Link { from, to, weight });
+        self.links.len() - 1
+    }
+
+    /// Accounts for units that travel between two nodes outside the flow.
+    pub fn carry(&mut self, from: u32, to: u32, units: i64) {
+        self.supply[from as usize] -= units;
+        self.supply[to as usize] += units;
+    }
+
+    pub fn solve(&self) -> Flow {
+        let mut flow = Flow { amounts: vec![0; self.links.len()], potentials: vec![0; self.supply.len()] };
+        let mut excess = self.supply.clone();
+        let weighed = |(link, id): (&Link, u32)| ends(link, id).map(|(node, end)| (node, (end, link.weight)));
+        let all = Buckets::new(excess.len(), self.links.iter().zip(0..).flat_map(weighed));
+        let mut from_sources = false;
+        while excess.iter().any(|&units| units != 0) {
+            flow.reprice(&all, &excess, from_sources);
+            let tight: Vec<_> = self.links.iter().zip(0..).filter(|(link, _)| flow.slack(link) == 0).collect();
+            let tight = Buckets::new(excess.len(), tight.iter().flat_map(|&(link, id)| ends(link, id)));
+            flow.saturate(&tight, &mut excess);
+            from_sources = !from_sources;
+        }
+        flow
+    }
+}
+
+fn ends(link: &Link, id: u32) -> [(u32, End); 2] {
+    [(link.from, End { other: link.to, code: 2 * id }), (link.to, End { other: link.from, code: 2 * id + 1 })]
+}
+
+impl Flow {
+    /// The reduced weight: the least by which each unit on this link makes any flow dearer than this one.
+    pub fn slack(&self, link: &Link) -> i64 {
+        link.weight + self.potentials[link.from as usize] - self.potentials[link.to as usize]
+    }
+
+    /// Dijkstra's algorithm from all sources, or backward from all sinks, until it has met all of the others.
+    fn reprice(&mut self, ends: &Buckets<(End, i64)>, excess: &[i64], from_sources: bool) {
+        let sign = if from_sources { 1 } else { -1 };
+        // Each node's distance, and beside it in the cache, its potential.
+        let mut marks: Vec<(i64, i64)> =
+            self.potentials.iter().map(|&potential| (i64::MAX, sign * potential)).collect();
+        let mut level: Vec<u32> = (0..excess.len() as u32).filter(|&node| sign * excess[node as usize] > 0).collect();
+        level.iter().for_each(|&node| marks[node as usize].0 = 0);
+        let mut unmet = excess.iter().filter(|&&units| sign * units < 0).count();
+        let mut later = BinaryHeap::new();
+        let mut radius = 0;
+        while unmet > 0 {
+            let node = level.pop().unwrap_or_else(|| {
+                let Reverse((distance, node)) = later.pop().expect("the supply can be delivered");
+                radius = distance;
+                node
+            });
+            let (distance, potential) = marks[node as usize];
+            if distance < radius {
+                continue;
+            }
+            unmet -= usize::from(sign * excess[node as usize] < 0);
+            for &(end, weight) in &ends[node] {
+                let along = end.at_tail() == from_sources;
+                if !along && self.amounts[end.link()] == 0 {
+                    continue;
+                }
+                let mark = &mut marks[end.other as usize];
+                let slack = if along { weight + potential - mark.1 } else { 0 };
+                if radius + slack < mark.0 {
+                    mark.0 = radius + slack;
+                    if slack == 0 { level.push(end.other) } else { later.push(Reverse((mark.0, end.other))) }
+                }
+            }
+        }
+        for (potential, (distance, _)) in self.potentials.iter_mut().zip(marks) {
+            *potential += sign * distance.min(radius);
+        }
+    }
+
+    /// A maximum preflow on the tight links, by push and relabel. What cannot arrive stays where it got stuck.
+    fn saturate(&mut self, tight: &Buckets<End>, excess: &mut [i64]) {
+        loop {
+            let (mut heights, reached) = self.heights(tight, excess);
+            let mut active: VecDeque<u32> = reached.iter().rev().copied().filter(|&n| excess[n as usize] > 0).collect();
+            if active.is_empty() {
+                return;
+            }
+            // Heights go stale as sinks fill. Once this much is spent, measuring them afresh is cheaper.
+            let mut patience = 2 * reached.len() as i64 + tight.items.len() as i64 / 2;
+            while let Some(node) = active.pop_front().filter(|_| patience > 0) {
+                let here = node as usize;
+                let mut lowest = NONE;
+                for &end in &tight[node] {
+                    let (there, amount) = (end.other as usize, &mut self.amounts[end.link()]);
+                    patience -= 1;
+                    if there == here || !end.at_tail() && *amount == 0 {
+                        continue;
+                    }
+                    if heights[there] >= heights[here] {
+                        lowest = lowest.min(heights[there]);
+                        continue;
+                    }
+                    let units = if end.at_tail() { excess[here] } else { excess[here].min(*amount) };
+                    *amount += if end.at_tail() { units } else { -units };
+                    if excess[there] <= 0 && excess[there] + units > 0 {
+                        active.push_back(end.other);
+                    }
+                    excess[there] += units;
+                    excess[here] -= units;
+                    if excess[here] == 0 {
+                        break;
+                    }
+                }
+                if excess[here] > 0 {
+                    heights[here] = lowest.saturating_add(1);
+                    active.extend((lowest != NONE).then_some(node));
+                }
+            }
+        }
+    }
+
+    /// How many tight links each node is from a sink, and the nodes that have a way there, nearest first.
+    fn heights(&self, tight: &Buckets<End>, excess: &[i64]) -> (Vec<u32>, Vec<u32>) {
+        let mut heights = vec![NONE; excess.len()];
+        let mut reached: Vec<u32> = (0..excess.len() as u32).filter(|&node| excess[node as usize] < 0).collect();
+        reached.iter().for_each(|&sink| heights[sink as usize] = 0);
+        let mut done = 0;
+        while let Some(&node) = reached.get(done) {
+            done += 1;
+            for &end in &tight[node] {
+                if heights[end.other as usize] == NONE && (!end.at_tail() || self.amounts[end.link()] > 0) {
+                    heights[end.other as usize] = heights[node as usize] + 1;
+                    reached.push(end.other);
+                }
+            }
+        }
+        (heights, reached)
+    }
+}
