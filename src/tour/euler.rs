@@ -1,160 +1,146 @@
-//! Balanced counts of arcs and resets, and the Euler trail that turns them into tests.
+//! An Euler trail, by Hierholzer's algorithm with many walkers.
+//!
+//! One walker in a large graph waits for memory at every step. Several that take turns wait together. Each walks a leg
+//! from a node that was reached before until it is stuck, which happens only where another leg began or at the trail's
+//! end. So the legs chain into the main trail and into cycles, and each cycle is spliced in where its first leg began.
+
+use rustc_hash::FxHashMap;
 
 use super::Tour;
 use super::buckets::Buckets;
-use super::flow::{Flow, Link, Network};
-use super::region::{Price, Region};
+use super::region::NONE;
 
 /// A move that ends a test and begins the next.
-const RESET: u32 = u32::MAX;
+pub const RESET: u32 = u32::MAX;
 /// A move that is no step.
 pub const SILENT: u32 = u32::MAX - 1;
 
-/// How often a tour takes each arc, and ends a test at each node.
-pub struct Counts {
-    pub arcs: Vec<i64>,
-    pub ends: Vec<i64>,
+const MOST_WALKERS: usize = 32;
+
+/// Moves between nodes. They are connected, and balanced except at the two ends of the trail.
+pub trait Moves {
+    fn nodes(&self) -> usize;
+
+    /// Reads anything from the memory that [`Self::leave`] is about to need.
+    fn peek(&self, node: u32) -> u32;
+
+    /// Uses up a move, and gives where it leads and its arc, [`RESET`] or [`SILENT`].
+    fn leave(&mut self, node: u32) -> Option<(u32, u32)>;
 }
 
-impl Region<'_> {
-    /// The region as a network in which at least `resets` tests end. Its first links are the open arcs, the next lead
-    /// from the final nodes to one more node, and the last leads from there to the start.
-    pub fn network(&self, resets: i64, weigh: impl Fn(Price) -> i64) -> Network {
-        let link = |&arc| Link { from: self.tail(arc), to: self.head(arc), weight: weigh(self.prices[arc as usize]) };
-        let mut network = Network { links: self.out.items.iter().map(link).collect(), supply: vec![0; self.nodes()] };
-        let end = network.node(0);
-        network.links.extend(self.finals().map(|from| Link { from, to: end, weight: 0 }));
-        network.link(end, self.graph.start, weigh(self.reset));
-        network.carry(end, self.graph.start, resets);
-        network
-    }
+struct Walker {
+    node: u32,
+    /// Its current leg, unless it is idle.
+    leg: u32,
+    /// The moves of all its legs.
+    log: Vec<u32>,
 }
 
-impl Counts {
-    /// Reads a flow in [`Region::network`].
-    pub fn of(region: &Region, flow: &Flow) -> Self {
-        let mut counts = Self { arcs: vec![0; region.open.len()], ends: vec![0; region.nodes()] };
-        let (arcs, ends) = flow.amounts.split_at(region.out.items.len());
-        region.out.items.iter().zip(arcs).for_each(|(&arc, &times)| counts.arcs[arc as usize] = times);
-        region.finals().zip(ends).for_each(|(node, &times)| counts.ends[node as usize] = times);
-        counts
-    }
-
-    pub fn steps(&self) -> i64 {
-        self.arcs.iter().sum()
-    }
-
-    pub fn tests(&self) -> i64 {
-        self.ends.iter().sum()
-    }
-
-    pub fn price(&self, region: &Region) -> Price {
-        let steps = self.arcs.iter().zip(&region.prices).map(|(times, &price)| times.saturating_mul(price));
-        steps.fold(self.tests().saturating_mul(region.reset), Price::saturating_add)
-    }
-
-    /// Takes away the reset after the last test.
-    pub fn leave_open(&mut self) {
-        *self.ends.iter_mut().find(|times| **times > 0).expect("a tour has a test") -= 1;
-    }
+/// A point on a leg: a position in its walker's log.
+#[derive(Clone, Copy)]
+struct Point {
+    leg: u32,
+    at: u32,
 }
 
-/// The moves that are left to make from each node.
-pub struct Exits {
-    exits: Vec<Exit>,
-    /// The range of each node's exits that is not used up.
-    left: Vec<(u32, u32)>,
+struct Leg {
+    walker: u32,
+    start: u32,
+    end: u32,
+    /// Where it branches off an earlier leg.
+    fork: Point,
+    /// The leg that begins where this one ends.
+    next: u32,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Exit {
-    to: u32,
-    step: u32,
-    times: u32,
-}
-
-impl Exits {
-    pub fn new(region: &Region, counts: &Counts) -> Self {
-        let exit = |to, step, times: i64| Exit { to, step, times: times as u32 };
-        let arcs = region.out.items.iter();
-        let arcs = arcs.map(|&arc| (region.tail(arc), exit(region.head(arc), arc, counts.arcs[arc as usize])));
-        let resets = region.finals().map(|node| (node, exit(region.graph.start, RESET, counts.ends[node as usize])));
-        let exits = Buckets::new(region.nodes(), arcs.chain(resets).filter(|(_, exit)| exit.times > 0));
-        let left = (0..region.nodes() as u32).map(|node| exits.range(node));
-        Self { left: left.map(|range| (range.start as u32, range.end as u32)).collect(), exits: exits.items }
-    }
-
-    /// Uses up a move, and gives where it leads and its step.
-    pub fn leave(&mut self, node: u32) -> Option<(u32, u32)> {
-        let (next, end) = &mut self.left[node as usize];
-        (*next < *end).then(|| {
-            let exit = &mut self.exits[*next as usize];
-            exit.times -= 1;
-            *next += u32::from(exit.times == 0);
-            (exit.to, exit.step)
-        })
-    }
-}
-
-/// Hierholzer's algorithm: one trail from `origin` that makes every move, of which `size` are steps. The moves must be
-/// connected, and balanced except at the trail's two ends. The first test begins with `lead`.
-pub fn trail(origin: u32, lead: &[u32], size: usize, mut leave: impl FnMut(u32) -> Option<(u32, u32)>) -> Tour {
-    // The trail is finished from its end, so what is pending and what is finished can share one list.
-    let mut steps = vec![0; lead.len() + size];
-    steps[..lead.len()].copy_from_slice(lead);
-    let (mut pending, mut finished) = (lead.len(), steps.len());
-    let mut ends = vec![steps.len()];
-    let mut stack = vec![Visit::new(origin, Move::Silent)];
-    while let Some(&visit) = stack.last() {
-        let mut node = visit.node();
-        while let Some((next, step)) = leave(node) {
-            let arrival = match step {
-                RESET => Move::Reset,
-                SILENT => Move::Silent,
-                _ => {
-                    steps[pending] = step;
-                    pending += 1;
-                    Move::Step
-                }
-            };
-            stack.push(Visit::new(next, arrival));
-            node = next;
+/// The trail from `origin` that makes every move, of which `size` are steps. The first test begins with `lead`.
+pub fn trail(moves: &mut impl Moves, origin: u32, lead: Vec<u32>, size: usize) -> Tour {
+    let (walkers, legs) = walk(moves, origin, (size / 16).clamp(1, MOST_WALKERS));
+    let mut tour = Tour { steps: lead, ..Tour::default() };
+    let size = size + tour.steps.len();
+    tour.steps.reserve_exact(size);
+    splice(&legs, |leg, from, to| {
+        let mut tests = walkers[leg.walker as usize].log[from as usize..to as usize].split(|&step| step == RESET);
+        tour.steps.extend(tests.next().into_iter().flatten());
+        for test in tests {
+            tour.ends.push(tour.steps.len());
+            tour.steps.extend(test);
         }
-        match stack.pop() {
-            Some(visit) if visit.came_by(Move::Step) => {
-                (pending, finished) = (pending - 1, finished - 1);
-                steps[finished] = steps[pending];
+    });
+    assert_eq!(tour.steps.len(), size, "the moves are connected");
+    tour.ends.push(size);
+    tour
+}
+
+fn walk(moves: &mut impl Moves, origin: u32, walkers: usize) -> (Vec<Walker>, Vec<Leg>) {
+    let mut walkers: Vec<_> = (0..walkers).map(|_| Walker { node: origin, leg: NONE, log: Vec::new() }).collect();
+    let root = Point { leg: 0, at: 0 };
+    let mut legs = vec![Leg { walker: 0, start: 0, end: 0, fork: root, next: NONE }];
+    walkers[0].leg = 0;
+    // The first visit to each node, and how many of these nodes are known to have no moves left.
+    let (mut visits, mut drained) = (vec![(origin, root)], 0);
+    let mut visited = vec![0u64; moves.nodes().div_ceil(64)];
+    // The legs that began at each node and follow no other yet.
+    let mut loose: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
+    let mut busy = true;
+    while std::mem::take(&mut busy) {
+        std::hint::black_box(walkers.iter().fold(0, |sum, walker| sum ^ moves.peek(walker.node)));
+        for (walker, number) in walkers.iter_mut().zip(0..) {
+            let at = walker.log.len() as u32;
+            let mut made = if walker.leg == NONE { None } else { moves.leave(walker.node) };
+            if made.is_none() && walker.leg != NONE {
+                let leg = &mut legs[std::mem::replace(&mut walker.leg, NONE) as usize];
+                (leg.end, leg.next) = (at, loose.get_mut(&walker.node).and_then(Vec::pop).unwrap_or(NONE));
             }
-            Some(visit) if visit.came_by(Move::Reset) => ends.push(finished),
-            _ => {}
+            while let Some(&(node, fork)) = visits.get(drained).filter(|_| made.is_none()) {
+                made = moves.leave(node);
+                if made.is_none() {
+                    drained += 1;
+                } else {
+                    walker.leg = legs.len() as u32;
+                    loose.entry(node).or_default().push(walker.leg);
+                    legs.push(Leg { walker: number, start: at, end: at, fork, next: NONE });
+                }
+            }
+            let Some((node, step)) = made else { continue };
+            (busy, walker.node) = (true, node);
+            if step != SILENT {
+                walker.log.push(step);
+            }
+            let (word, bit) = (&mut visited[node as usize / 64], 1 << (node % 64));
+            if *word & bit == 0 {
+                *word |= bit;
+                visits.push((node, Point { leg: walker.leg, at: walker.log.len() as u32 }));
+            }
         }
     }
-    assert_eq!(finished, lead.len(), "the moves are connected");
-    ends.reverse();
-    Tour { steps, ends, lower_bound: 0.0 }
+    (walkers, legs)
 }
 
-#[derive(Clone, Copy)]
-enum Move {
-    Step,
-    Silent,
-    Reset,
-}
-
-/// A node and the kind of move that led there. The stack holds nearly the whole trail, so this is kept small.
-#[derive(Clone, Copy)]
-struct Visit(u32);
-
-impl Visit {
-    fn new(node: u32, arrival: Move) -> Self {
-        Self(node << 2 | arrival as u32)
+/// Gives the stretches of the legs in the order of the trail.
+fn splice(legs: &[Leg], mut stretch: impl FnMut(&Leg, u32, u32)) {
+    let mut chained = vec![false; legs.len()];
+    let mut firsts = Vec::new();
+    for first in 0..legs.len() as u32 {
+        firsts.extend((!chained[first as usize]).then_some(first));
+        let mut leg = first;
+        while leg != NONE && !std::mem::replace(&mut chained[leg as usize], true) {
+            leg = legs[leg as usize].next;
+        }
     }
-
-    fn node(self) -> u32 {
-        self.0 >> 2
-    }
-
-    fn came_by(self, arrival: Move) -> bool {
-        self.0 & 3 == arrival as u32
+    let cycles = Buckets::new(legs.len(), firsts[1..].iter().map(|&first| (legs[first as usize].fork.leg, first)));
+    let begin = |leg: u32, first: u32| (Point { leg, at: legs[leg as usize].start }, &cycles[leg], first);
+    // For each open chain: how far it has come, the cycles still to splice into that leg, and its first leg.
+    let mut stack = vec![begin(0, 0)];
+    while let Some((point, forks, first)) = stack.pop() {
+        let leg = &legs[point.leg as usize];
+        if let Some((&cycle, later)) = forks.split_first() {
+            let fork = legs[cycle as usize].fork;
+            stretch(leg, point.at, fork.at);
+            stack.extend([(fork, later, first), begin(cycle, cycle)]);
+        } else {
+            stretch(leg, point.at, leg.end);
+            stack.extend((leg.next != NONE && leg.next != first).then(|| begin(leg.next, first)));
+        }
     }
 }

@@ -8,7 +8,8 @@
 
 use std::ops::Range;
 
-use super::euler::{self, Counts, Exits, SILENT};
+use super::counts::{Counts, Exits};
+use super::euler::{self, Moves, SILENT};
 use super::flow::Network;
 use super::region::{NONE, Region};
 use super::{MOST_STEPS, TooLarge, Tour};
@@ -180,29 +181,8 @@ impl<'a> Walks<'a> {
             let onward = self.extensions(if walk < longest { walk } else { self.walks[walk as usize].suffix });
             self.walks[walk as usize].next = if onward.is_empty() { NONE } else { onward.start };
         }
-        let (lead, mut exits, walks) = (self.arcs(origin), Exits::new(region, &counts), &mut self.walks[..]);
-        Ok(euler::trail(origin, &lead, size as usize, |walk| {
-            let here = walk as usize;
-            while walks[here].next != NONE {
-                let next = walks[here].next;
-                let Walk { last, balance, .. } = walks[next as usize];
-                if walk < longest && balance < 0 {
-                    walks[next as usize].balance += 1;
-                    return Some((next, last & !YOUNGEST));
-                }
-                walks[here].next = if last & YOUNGEST == 0 { next + 1 } else { NONE };
-                if walk >= longest {
-                    return Some((next, last & !YOUNGEST));
-                }
-            }
-            if walk < nodes {
-                return exits.leave(walk);
-            }
-            (walks[here].balance > 0).then(|| {
-                walks[here].balance -= 1;
-                (walks[here].suffix, SILENT)
-            })
-        }))
+        let (lead, exits) = (self.arcs(origin), Exits::new(region, &counts));
+        Ok(euler::trail(&mut Unfolded { walks: &mut self.walks, exits, nodes, longest }, origin, lead, size as usize))
     }
 
     /// Sets every balance, for a tour that begins and ends with the given longest walks, or else is closed. Gives the
@@ -300,5 +280,49 @@ impl<'a> Walks<'a> {
         let mut ends = [meeting.1, meeting.2];
         choices.iter().filter(|choice| flow.amounts[choice.0] > 0).for_each(|&(_, side, walk)| ends[side] = walk);
         ends.into()
+    }
+}
+
+/// The moves of the tour: every target once, the drops and climbs that the balances ask for, and the flow.
+struct Unfolded<'a> {
+    walks: &'a mut [Walk],
+    exits: Exits,
+    /// Where the walks of one arc begin, and where the longest do.
+    nodes: u32,
+    longest: u32,
+}
+
+impl Moves for Unfolded<'_> {
+    fn nodes(&self) -> usize {
+        self.walks.len()
+    }
+
+    fn peek(&self, walk: u32) -> u32 {
+        let Walk { next, suffix, .. } = self.walks[walk as usize];
+        self.walks.get(if next == NONE { suffix } else { next } as usize).map_or(0, |walk| walk.next)
+    }
+
+    #[inline]
+    fn leave(&mut self, walk: u32) -> Option<(u32, u32)> {
+        let (walks, here) = (&mut *self.walks, walk as usize);
+        while walks[here].next != NONE {
+            let next = walks[here].next;
+            let Walk { last, balance, .. } = walks[next as usize];
+            if walk < self.longest && balance < 0 {
+                walks[next as usize].balance += 1;
+                return Some((next, last & !YOUNGEST));
+            }
+            walks[here].next = if last & YOUNGEST == 0 { next + 1 } else { NONE };
+            if walk >= self.longest {
+                return Some((next, last & !YOUNGEST));
+            }
+        }
+        if walk < self.nodes {
+            return self.exits.leave(walk);
+        }
+        (walks[here].balance > 0).then(|| {
+            walks[here].balance -= 1;
+            (walks[here].suffix, SILENT)
+        })
     }
 }

@@ -5,6 +5,7 @@
 //! NP-hard, and it gives a good tour with a proved lower bound.
 
 mod buckets;
+mod counts;
 mod demand;
 mod euler;
 mod exact;

@@ -7,8 +7,8 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::buckets::Buckets;
+use super::counts::Counts;
 use super::demand::Demand;
-use super::euler::Counts;
 use super::flow::{Flow, Link, Network};
 use super::region::{Least, Price, Region};
 

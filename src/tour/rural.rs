@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::buckets::Buckets;
+use super::counts::{Counts, Exits};
 use super::demand::Demand;
-use super::euler::{self, Counts, Exits};
+use super::euler;
 use super::region::{NONE, Price, Region};
 use super::relax::{self, Relaxation};
 use super::{MOST_STEPS, TooLarge, Tour};
@@ -37,8 +38,8 @@ pub fn tour(region: &Region, demand: &Demand) -> Result<(Tour, Price), TooLarge>
     }
     TooLarge::check(counts.steps() as f64, MOST_STEPS)?;
     counts.leave_open();
-    let mut exits = Exits::new(region, &counts);
-    let mut tour = euler::trail(region.graph.start, &[], counts.steps() as usize, |node| exits.leave(node));
+    let mut tour =
+        euler::trail(&mut Exits::new(region, &counts), region.graph.start, Vec::new(), counts.steps() as usize);
     tour.ends.dedup();
     tour.ends.retain(|&end| end > 0);
     Ok((tour, bound))
