@@ -3,9 +3,16 @@
 #[doc(hidden)]
 pub mod cli;
 mod diagnostic;
+mod formats;
+mod model;
+mod script;
 mod source;
+mod suite;
+mod time;
 mod tour;
 mod watch;
 
 pub use diagnostic::{Diagnostic, Result};
+pub use model::Model;
 pub use source::Source;
+pub use suite::{Suite, Summary, Uncovered};

@@ -47,6 +47,17 @@ impl Source {
         }
     }
 
+    /// The text as JSON, with a located error if it is not.
+    pub(crate) fn json<T: serde::de::DeserializeOwned>(self: &Arc<Self>) -> Result<T> {
+        serde_json::from_str(&self.text).map_err(|error| {
+            let line: usize = self.text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+            let (at, message) = (line + error.column().saturating_sub(1), error.to_string());
+            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+            let kind = if error.is_data() { "unexpected content" } else { "invalid JSON" };
+            Diagnostic::new(format!("{kind}: {cause}")).at(&self.place(at..at + 1))
+        })
+    }
+
     /// The place of a range of bytes.
     pub(crate) fn place(self: &Arc<Self>, bytes: Range<usize>) -> Place {
         let start = self.text.floor_char_boundary(bytes.start);

@@ -1,5 +1,6 @@
 //! The command line: arguments, progress and printing. One file for each command, and no logic.
 
+mod model;
 mod output;
 mod terminal;
 

@@ -1,0 +1,26 @@
+//! The arguments that name a model.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::diagnostic::Result;
+use crate::model::Model;
+use crate::source::Source;
+
+#[derive(Args)]
+pub struct ModelFiles {
+    /// The model; a GraphWalker model may be several files
+    #[arg(required = true, value_name = "MODEL")]
+    pub files: Vec<PathBuf>,
+    /// Where tests begin, in place of what the files say
+    #[arg(long, value_name = "ELEMENT")]
+    pub start: Option<String>,
+}
+
+impl ModelFiles {
+    pub fn load(&self) -> Result<Model> {
+        let sources = self.files.iter().map(Source::read).collect::<Result<Vec<_>>>()?;
+        Model::read(&sources, self.start.as_deref())
+    }
+}

@@ -1,0 +1,155 @@
+//! Tests for a model. In memory a test is only what the tester chooses; replaying it gives what to expect.
+
+mod json;
+mod saved;
+mod step;
+#[cfg(test)]
+mod tests;
+
+use serde::Serialize;
+
+pub use saved::{Misfit, Saved, SavedTest};
+pub use step::{Replay, Step, Visit};
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::model::{Configuration, Data, Model, Refusal, TransitionId};
+
+/// The version of the JSON that suites are saved in.
+const FORMAT: u32 = 1;
+
+/// Tests, and what they achieve.
+#[derive(Clone, Debug)]
+pub struct Suite {
+    pub(crate) seed: u64,
+    /// Size, cost and coverage.
+    pub summary: Summary,
+    pub(crate) tests: Vec<Test>,
+}
+
+/// A sequence of steps from a reset. Four bytes a step, where steps carry no data.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Test {
+    /// By default, its number in the suite.
+    pub name: Option<String>,
+    transitions: Vec<TransitionId>,
+    /// The steps that have a wait or arguments, by rising position.
+    data: Vec<(usize, Data)>,
+}
+
+/// What a suite costs and covers.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    /// How many tests there are.
+    pub tests: usize,
+    /// Their steps together.
+    pub steps: u64,
+    /// The cost of the steps, and of a reset for each test.
+    #[serde(serialize_with = "step::number")]
+    pub cost: f64,
+    /// No suite that covers the same targets costs less.
+    #[serde(serialize_with = "step::number")]
+    pub lower_bound: f64,
+    /// How many things there are to cover.
+    pub targets: u64,
+    /// How many of them the tests cover.
+    pub covered: u64,
+    /// The targets that provably no test can cover.
+    pub infeasible: Vec<Uncovered>,
+    /// The targets that are neither covered nor proved infeasible.
+    pub unknown: Vec<Uncovered>,
+    /// Inputs for which the model does not say what happens, so that no test can make a clause false with them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unspecified: Vec<Uncovered>,
+}
+
+/// A target that no test covers.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Uncovered {
+    /// Its name.
+    pub target: String,
+    /// Why, in a tester's words.
+    pub reason: String,
+}
+
+impl Test {
+    pub fn push(&mut self, transition: TransitionId, data: Data) {
+        if data != *Data::NONE {
+            self.data.push((self.transitions.len(), data));
+        }
+        self.transitions.push(transition);
+    }
+
+    pub fn transitions(&self) -> &[TransitionId] {
+        &self.transitions
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = (TransitionId, &Data)> + Clone {
+        let mut data = self.data.iter().peekable();
+        self.transitions.iter().enumerate().map(move |(position, &transition)| {
+            (transition, data.next_if(|(at, _)| *at == position).map_or(Data::NONE, |(_, data)| data))
+        })
+    }
+
+    /// The cost of its steps.
+    pub fn cost(&self, model: &Model) -> f64 {
+        self.transitions.iter().map(|&id| model[id].cost).sum()
+    }
+
+    /// Where the test ends, or the position of the first step that the model refuses.
+    pub fn walk(&self, model: &Model) -> Result<Configuration, (usize, Refusal)> {
+        let mut at = model.start();
+        for (position, (id, data)) in self.steps().enumerate() {
+            model.step(&mut at, id, data).map_err(|refusal| (position, refusal))?;
+        }
+        Ok(at)
+    }
+}
+
+impl From<Vec<TransitionId>> for Test {
+    fn from(transitions: Vec<TransitionId>) -> Self {
+        Self { transitions, ..Self::default() }
+    }
+}
+
+impl FromIterator<(TransitionId, Data)> for Test {
+    fn from_iter<I: IntoIterator<Item = (TransitionId, Data)>>(steps: I) -> Self {
+        let mut test = Self::default();
+        steps.into_iter().for_each(|(transition, data)| test.push(transition, data));
+        test
+    }
+}
+
+impl Suite {
+    /// Checks every test against the step function, and fills in the summary's `tests`, `steps` and `cost`.
+    pub(crate) fn new(
+        model: &Model,
+        tests: Vec<Test>,
+        mut summary: Summary,
+        reset_cost: f64,
+        seed: u64,
+    ) -> Result<Self> {
+        for (number, test) in tests.iter().enumerate() {
+            let flaw = match test.walk(model) {
+                Ok(end) if model[end.state].is_final => continue,
+                Ok(end) => format!("it ends in `{}`, which is not final", model[end.state].name),
+                Err((position, refusal)) => {
+                    format!("step {}: {}", position + 1, model.explain(test.transitions[position], &refusal))
+                }
+            };
+            return Err(Diagnostic::new(format!("test {} does not fit the model: {flaw}", number + 1))
+                .help("this is a fault in traipse; please report it with the model"));
+        }
+        summary.tests = tests.len();
+        summary.steps = tests.iter().map(|test| test.transitions.len() as u64).sum();
+        summary.cost = tests.iter().map(|test| test.cost(model) + reset_cost).sum::<f64>() + 0.0;
+        Ok(Self { seed, summary, tests })
+    }
+
+    /// Each test with its name.
+    pub(crate) fn named_tests(&self) -> impl Iterator<Item = (String, &Test)> {
+        self.tests
+            .iter()
+            .zip(1..)
+            .map(|(test, number)| (test.name.clone().unwrap_or_else(|| format!("test {number}")), test))
+    }
+}
