@@ -4,6 +4,8 @@
 pub mod cli;
 mod diagnostic;
 mod formats;
+mod invariants;
+mod logs;
 mod model;
 mod script;
 mod source;
