@@ -27,6 +27,8 @@ pub enum Domain {
     Bool,
     Text,
     Choice(Vec<Value>),
+    /// Lists of these members, from the least to the greatest length.
+    List(Box<Domain>, usize, usize),
     /// Named only in `args`: a transition either fixes it or leaves it out.
     Absent,
 }
@@ -42,6 +44,9 @@ impl Domain {
             (Self::Bool, Value::Bool(_)) | (Self::Text, Value::Text(_)) => true,
             (_, Value::Captured(_) | Value::Unknown | Value::Between(_)) => true,
             (Self::Choice(choices), _) => choices.contains(value),
+            (Self::List(member, least, most), Value::List(items)) => {
+                (*least..=*most).contains(&items.len()) && items.iter().all(|item| member.contains(item))
+            }
             _ => false,
         }
     }
@@ -53,6 +58,7 @@ impl Domain {
             Self::Bool => Value::Bool(true),
             Self::Text => "a".into(),
             Self::Choice(choices) => choices[0].clone(),
+            Self::List(member, least, most) => Value::List(Arc::new(vec![member.plainest(); 1.clamp(*least, *most)])),
             Self::Absent => Value::Undefined,
         }
     }
@@ -62,7 +68,7 @@ impl Domain {
         match self {
             Self::Whole(low, high) => Interval::whole(*low, *high).into(),
             Self::Real(low, high) => Interval::real(*low, *high).into(),
-            Self::Bool | Self::Text => Value::Unknown,
+            Self::Bool | Self::Text | Self::List(..) => Value::Unknown,
             Self::Choice(choices) => choices.iter().fold(choices[0].clone(), |all, choice| all.join(choice)),
             Self::Absent => Value::Undefined,
         }
@@ -89,6 +95,7 @@ impl Domain {
             Self::Bool => Type::Bool,
             Self::Text => Type::Text,
             Self::Choice(choices) => choices.iter().map(Type::of).reduce(Type::or).unwrap_or(Type::Any),
+            Self::List(..) => Type::List,
             Self::Absent => Type::Any,
         }
     }
@@ -103,6 +110,7 @@ impl fmt::Display for Domain {
             Self::Bool => f.write_str("bool"),
             Self::Text => f.write_str("string"),
             Self::Choice(choices) => Value::List(Arc::new(choices.clone())).fmt(f),
+            Self::List(member, least, most) => write!(f, "{{list: {member}, length: {least}..{most}}}"),
             Self::Absent => f.write_str("nothing"),
         }
     }

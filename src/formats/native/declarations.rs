@@ -15,6 +15,9 @@ pub type Inputs = IndexMap<Arc<str>, Input, FxBuildHasher>;
 /// Whole numbers beyond this are not exact in JavaScript.
 const MAX_WHOLE: f64 = 9_007_199_254_740_991.0;
 
+/// The most items in a list that an input carries.
+const MAX_ITEMS: f64 = 1000.0;
+
 pub fn variables(declared: Option<Node>, clocks: Option<Node>, external: Option<Node>) -> Result<Variables> {
     let mut variables = Variables::default();
     for (name, key, value) in declared.map_or(Ok(Vec::new()), |node| node.entries("`variables`"))? {
@@ -94,10 +97,14 @@ fn domain(node: Node) -> Result<Domain> {
     let unknown = || {
         node.error("this is not a set of values")
             .help("write a range such as `1..100` or `0.5..9.5`, `bool`, `string`, or choices such as `[a, b, c]`")
+            .help("a list of such values is written `{list: 1..100, length: 0..5}`")
     };
     if node.shape() == Shape::List {
         let choices = node.items().map(Node::value).collect::<Result<Vec<_>>>()?;
         return if choices.is_empty() { Err(unknown()) } else { Ok(Domain::Choice(choices)) };
+    }
+    if node.get("list").is_some() {
+        return list(node);
     }
     let text = node.scalar().ok_or_else(unknown)?;
     let Some((from, to)) = text.split_once("..") else {
@@ -116,5 +123,21 @@ fn domain(node: Node) -> Result<Domain> {
         Err(node.error(format!("whole numbers are exact only up to {MAX_WHOLE}")))
     } else {
         Ok(Domain::Whole(low, high))
+    }
+}
+
+/// `{list: MEMBERS, length: 0..5}`
+fn list(node: Node) -> Result<Domain> {
+    let [members, length] = node.fields("a list", &["list", "length"])?;
+    let member = domain(members.ok_or_else(|| node.error("`list` needs the values that its items can take"))?)?;
+    if matches!(member, Domain::List(..)) {
+        return Err(node.error("an input cannot carry a list of lists"));
+    }
+    let Some(length) = length else { return Ok(Domain::List(Box::new(member), 0, 10)) };
+    match length.scalar().and_then(number_in).map_or_else(|| domain(length), |one| Ok(Domain::Whole(one, one)))? {
+        Domain::Whole(least, most) if least >= 0.0 && most <= MAX_ITEMS && least.fract() == 0.0 => {
+            Ok(Domain::List(Box::new(member), least as usize, most as usize))
+        }
+        _ => Err(length.error(format!("a length is a whole number from 0 to {MAX_ITEMS}, or a range of those"))),
     }
 }
