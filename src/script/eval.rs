@@ -136,6 +136,15 @@ impl<'a> Env<'a> {
                     _ => self.truth_of(script, &pair[1]),
                 }
             }
+            Kind::If(parts) => match self.truth_of(script, &parts[0])? {
+                Truth::Yes => self.truth_of(script, &parts[1]),
+                Truth::No => self.truth_of(script, &parts[2]),
+                Truth::Maybe => {
+                    let (a, b) =
+                        self.either(|env| env.truth_of(script, &parts[1]), |env| env.truth_of(script, &parts[2]))?;
+                    Ok(if a == b { a } else { Truth::Maybe })
+                }
+            },
             _ => Ok(self.value_of(script, expr)?.truth()),
         }
     }
@@ -250,7 +259,7 @@ impl<'a> Env<'a> {
 
     /// Runs both sides of an undecided condition, and leaves variables that stand for either outcome.
     #[cold]
-    fn either<T>(
+    pub(super) fn either<T>(
         &mut self,
         first: impl FnOnce(&mut Self) -> Outcome<T>,
         second: impl FnOnce(&mut Self) -> Outcome<T>,

@@ -5,6 +5,7 @@
 
 mod aliasing;
 mod builtins;
+mod distance;
 mod eval;
 mod expr;
 mod interval;
@@ -17,6 +18,7 @@ mod types;
 mod value;
 
 pub use aliasing::refuse_aliases;
+pub use distance::MISS;
 pub use eval::{Env, Fault, Hazard, Truth};
 pub use expr::{Arithmetic, Builtin, Comparison, Expr, Kind, Logic, Script, Slot, Span};
 pub use interval::Interval;

@@ -148,3 +148,57 @@ fn an_uncertain_value_includes_every_exact_one() {
         }
     }
 }
+
+fn distance(text: &str, wanted: bool, values: &[Value]) -> f64 {
+    Env::new(values, &[]).distance(&parse(text).unwrap(), wanted).unwrap()
+}
+
+#[test]
+fn distances_follow_traceys_table() {
+    let cases = [
+        ("x == 10", 4.0),
+        ("x != 7", 1.0),
+        ("x < 7", 1.0),
+        ("x <= 2", 6.0),
+        ("!(x > 2)", 6.0),
+        ("x > 9 && y > 0", 6.0),
+        ("x > 99 || y > 0", 3.0),
+        ("!ok", 1.0),
+        ("s == 'héllo!!'", 3.0),
+        ("s.includes('lm')", 1.5),
+        ("list.includes(x)", 5.0),
+        ("x > 7 ? true : y > 50", 1.0),
+        ("any != null && any.a > 5", 2.0),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(distance(text, true, &initial()), expected, "{text}");
+        assert_eq!(distance(text, false, &initial()), 0.0, "{text}");
+    }
+}
+
+#[test]
+fn a_distance_is_zero_just_when_the_truth_is_certain() {
+    fn condition(rng: &mut ChaCha8Rng, depth: u32) -> String {
+        let clauses =
+            ["x < 3", "x == y", "x != 2", "y >= x", "x++ > 1", "ok", "list.includes(x)", "x % 2", "x / y > 0"];
+        match if depth == 0 { 0 } else { rng.random_range(0..5) } {
+            0 => clauses[rng.random_range(0..clauses.len())].into(),
+            1 => format!("!({})", condition(rng, depth - 1)),
+            2 => format!("({} && {})", condition(rng, depth - 1), condition(rng, depth - 1)),
+            3 => format!("({} || {})", condition(rng, depth - 1), condition(rng, depth - 1)),
+            _ => format!("({} ? {} : {})", condition(rng, 0), condition(rng, depth - 1), condition(rng, depth - 1)),
+        }
+    }
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    for _ in 0..3000 {
+        let (text, mut values) = (condition(&mut rng, 3), initial());
+        for value in &mut values[..2] {
+            let low = f64::from(rng.random_range(-1..4));
+            *value = Interval::whole(low, low + f64::from(rng.random_range(0..3))).into();
+        }
+        let truth = Env::new(&values, &[]).truth(&parse(&text).unwrap()).unwrap();
+        for wanted in [true, false] {
+            assert_eq!(distance(&text, wanted, &values) == 0.0, truth == wanted.into(), "{text} on {values:?}");
+        }
+    }
+}
