@@ -4,6 +4,7 @@
 pub mod cli;
 mod diagnostic;
 mod formats;
+mod generate;
 mod invariants;
 mod logs;
 mod model;
@@ -15,6 +16,8 @@ mod tour;
 mod watch;
 
 pub use diagnostic::{Diagnostic, Result};
+pub use generate::{Criterion, Options, generate};
 pub use model::Model;
 pub use source::Source;
-pub use suite::{Suite, Summary, Uncovered};
+pub use suite::{Dropped, Extension, Suite, Summary, Uncovered};
+pub use watch::Watch;

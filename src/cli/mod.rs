@@ -1,7 +1,9 @@
 //! The command line: arguments, progress and printing. One file for each command, and no logic.
 
+mod generate;
 mod model;
 mod output;
+mod suite;
 mod terminal;
 
 use std::process::ExitCode;
@@ -18,7 +20,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Write the cheapest suite that covers a model
+    Generate(generate::Generate),
+}
 
 /// How a command that did its job ended.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +39,9 @@ impl Status {
 }
 
 fn dispatch(command: Command) -> Result<Status> {
-    match command {}
+    match command {
+        Command::Generate(command) => command.run(),
+    }
 }
 
 /// Runs the command that the process's arguments name.

@@ -1,10 +1,12 @@
 //! Tests for a model. In memory a test is only what the tester chooses; replaying it gives what to expect.
 
 mod json;
+mod lines;
 mod saved;
 mod step;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use serde::Serialize;
 
@@ -60,6 +62,33 @@ pub struct Summary {
     /// Inputs for which the model does not say what happens, so that no test can make a clause false with them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unspecified: Vec<Uncovered>,
+    /// What became of the suite that this one extends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extension: Option<Extension>,
+}
+
+/// How a suite came from an earlier one.
+#[derive(Clone, Debug, Serialize)]
+pub struct Extension {
+    /// How many tests were kept. They come first.
+    pub kept: usize,
+    /// The tests that no longer fit.
+    pub dropped: Vec<Dropped>,
+    /// The cost of the new tests.
+    #[serde(serialize_with = "step::number")]
+    pub added_cost: f64,
+    /// No tests that add the same targets cost less.
+    #[serde(serialize_with = "step::number")]
+    pub added_lower_bound: f64,
+}
+
+/// A test of an earlier suite that no longer fits.
+#[derive(Clone, Debug, Serialize)]
+pub struct Dropped {
+    /// Its name.
+    pub test: String,
+    /// Why, in a tester's words.
+    pub reason: String,
 }
 
 /// A target that no test covers.
@@ -105,6 +134,19 @@ impl Test {
     }
 }
 
+/// The cost of some tests and their resets, without the noise of binary fractions: 0.1 and 0.2 cost 0.3.
+pub fn total_cost(model: &Model, tests: &[Test], reset_cost: f64) -> f64 {
+    let mut times = vec![0u32; model.transitions.len()];
+    tests.iter().flat_map(Test::transitions).for_each(|id| times[id.index()] += 1);
+    let terms = model.transitions.iter().zip(times).map(|(transition, times)| transition.cost * f64::from(times));
+    // Kahan's summation.
+    let (sum, _) = terms.fold((reset_cost * tests.len() as f64, 0.0), |(sum, error), term| {
+        let next = sum + (term - error);
+        (next, (next - sum) - (term - error))
+    });
+    format!("{sum:.14e}").parse().unwrap_or(sum)
+}
+
 impl From<Vec<TransitionId>> for Test {
     fn from(transitions: Vec<TransitionId>) -> Self {
         Self { transitions, ..Self::default() }
@@ -141,7 +183,8 @@ impl Suite {
         }
         summary.tests = tests.len();
         summary.steps = tests.iter().map(|test| test.transitions.len() as u64).sum();
-        summary.cost = tests.iter().map(|test| test.cost(model) + reset_cost).sum::<f64>() + 0.0;
+        summary.cost = total_cost(model, &tests, reset_cost);
+        summary.lower_bound = summary.lower_bound.min(summary.cost);
         Ok(Self { seed, summary, tests })
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value as Json};
 
-use crate::model::{Configuration, Data, Model, Refusal, TransitionId, VertexId};
+use crate::model::{Configuration, Data, Model, Refusal, StateId, TransitionId, VertexId};
 use crate::script::{Truth, Value};
 
 /// Times are in milliseconds. Captured values appear as `{"$ref": name}`.
@@ -65,9 +65,9 @@ impl<'a> Replay<'a> {
         Self { model, at: model.start(), is_first: true }
     }
 
-    /// Takes a step that was spelled out before and needs no more than its transition.
-    pub fn skip(&mut self, id: TransitionId) {
-        (self.at.state, self.at.late, self.is_first) = (self.model[id].to, 0.0, false);
+    /// Passes over plain steps that end in `state`.
+    pub fn skip_to(&mut self, state: StateId) {
+        (self.at.state, self.at.late, self.is_first) = (state, 0.0, false);
     }
 
     pub fn step(&mut self, id: TransitionId, data: &Data) -> Result<Step, Refusal> {

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Tour;
 use super::buckets::Buckets;
 use super::region::NONE;
+use crate::watch::Watch;
 
 /// A move that ends a test and begins the next.
 pub const RESET: u32 = u32::MAX;
@@ -54,8 +55,8 @@ struct Leg {
 }
 
 /// The trail from `origin` that makes every move, of which `size` are steps. The first test begins with `lead`.
-pub fn trail(moves: &mut impl Moves, origin: u32, lead: Vec<u32>, size: usize) -> Tour {
-    let (walkers, legs) = walk(moves, origin, (size / 16).clamp(1, MOST_WALKERS));
+pub fn trail(moves: &mut impl Moves, origin: u32, lead: Vec<u32>, size: usize, watch: &dyn Watch) -> Tour {
+    let (walkers, legs) = walk(moves, origin, size, watch);
     let mut tour = Tour { steps: lead, ..Tour::default() };
     let size = size + tour.steps.len();
     tour.steps.reserve_exact(size);
@@ -72,7 +73,8 @@ pub fn trail(moves: &mut impl Moves, origin: u32, lead: Vec<u32>, size: usize) -
     tour
 }
 
-fn walk(moves: &mut impl Moves, origin: u32, walkers: usize) -> (Vec<Walker>, Vec<Leg>) {
+fn walk(moves: &mut impl Moves, origin: u32, size: usize, watch: &dyn Watch) -> (Vec<Walker>, Vec<Leg>) {
+    let walkers = (size / 16).clamp(1, MOST_WALKERS);
     let mut walkers: Vec<_> = (0..walkers).map(|_| Walker { node: origin, leg: NONE, log: Vec::new() }).collect();
     let root = Point { leg: 0, at: 0 };
     let mut legs = vec![Leg { walker: 0, start: 0, end: 0, fork: root, next: NONE }];
@@ -82,8 +84,12 @@ fn walk(moves: &mut impl Moves, origin: u32, walkers: usize) -> (Vec<Walker>, Ve
     let mut visited = vec![0u64; moves.nodes().div_ceil(64)];
     // The legs that began at each node and follow no other yet.
     let mut loose: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
-    let mut busy = true;
+    let (mut busy, mut rounds) = (true, 0u64);
     while std::mem::take(&mut busy) {
+        rounds += 1;
+        if rounds.is_multiple_of(1 << 14) {
+            watch.progress("ordering", walkers.iter().map(|walker| walker.log.len() as u64).sum(), size as u64);
+        }
         std::hint::black_box(walkers.iter().fold(0, |sum, walker| sum ^ moves.peek(walker.node)));
         for (walker, number) in walkers.iter_mut().zip(0..) {
             let at = walker.log.len() as u32;

@@ -9,6 +9,7 @@ use std::collections::{BinaryHeap, VecDeque};
 
 use super::buckets::Buckets;
 use super::region::NONE;
+use crate::watch::Watch;
 
 #[derive(Clone, Copy)]
 pub struct Link {
@@ -65,13 +66,18 @@ impl Network {
         self.supply[to as usize] += units;
     }
 
-    pub fn solve(&self) -> Flow {
+    pub fn solve(&self, watch: &dyn Watch) -> Flow {
         let mut flow = Flow { amounts: vec![0; self.links.len()], potentials: vec![0; self.supply.len()] };
         let mut excess = self.supply.clone();
         let weighed = |(link, id): (&Link, u32)| ends(link, id).map(|(node, end)| (node, (end, link.weight)));
         let all = Buckets::new(excess.len(), self.links.iter().zip(0..).flat_map(weighed));
         let mut from_sources = false;
+        // What is left shrinks by a like factor in each phase, so its logarithm measures the progress.
+        let left =
+            |excess: &[i64]| (100.0 * (excess.iter().map(|&units| units.max(0)).sum::<i64>() as f64).ln_1p()) as u64;
+        let total = left(&excess);
         while excess.iter().any(|&units| units != 0) {
+            watch.progress("balancing", total - left(&excess), total);
             flow.reprice(&all, &excess, from_sources);
             let tight: Vec<_> = self.links.iter().zip(0..).filter(|(link, _)| flow.slack(link) == 0).collect();
             let tight = Buckets::new(excess.len(), tight.iter().flat_map(|&(link, id)| ends(link, id)));

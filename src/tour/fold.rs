@@ -163,7 +163,7 @@ impl<'a> Walks<'a> {
     fn tour(&mut self, targets: u64) -> Result<Tour, TooLarge> {
         let region = self.region;
         let mut climbs = self.fold(None);
-        let mut counts = Counts::of(region, &self.network().solve());
+        let mut counts = Counts::of(region, &self.network().solve(region.watch));
         let mut origin = region.graph.start;
         if counts.tests() > 0 {
             counts.leave_open();
@@ -171,7 +171,7 @@ impl<'a> Walks<'a> {
             // The cheapest closed tour needs no reset, but a suite has to begin and end.
             let (first, last) = self.cheapest_ends();
             climbs = self.fold(Some((first, last)));
-            counts = Counts::of(region, &self.network().solve());
+            counts = Counts::of(region, &self.network().solve(region.watch));
             origin = first;
         }
         let size = targets + climbs + counts.steps() as u64;
@@ -182,7 +182,13 @@ impl<'a> Walks<'a> {
             self.walks[walk as usize].next = if onward.is_empty() { NONE } else { onward.start };
         }
         let (lead, exits) = (self.arcs(origin), Exits::new(region, &counts));
-        Ok(euler::trail(&mut Unfolded { walks: &mut self.walks, exits, nodes, longest }, origin, lead, size as usize))
+        Ok(euler::trail(
+            &mut Unfolded { walks: &mut self.walks, exits, nodes, longest },
+            origin,
+            lead,
+            size as usize,
+            region.watch,
+        ))
     }
 
     /// Sets every balance, for a tour that begins and ends with the given longest walks, or else is closed. Gives the
@@ -276,7 +282,7 @@ impl<'a> Walks<'a> {
         if meeting.0 < i64::MAX {
             network.link(source, sink, meeting.0);
         }
-        let flow = network.solve();
+        let flow = network.solve(self.region.watch);
         let mut ends = [meeting.1, meeting.2];
         choices.iter().filter(|choice| flow.amounts[choice.0] > 0).for_each(|&(_, side, walk)| ends[side] = walk);
         ends.into()

@@ -8,12 +8,11 @@ use super::{Arc, Graph, TooLarge, fold};
 /// The most walks that are written out.
 pub const MOST_LISTED_WALKS: u64 = 10_000_000;
 
-/// A graph whose nodes remember the last k - 1 arcs of another. Both have the same tests, step for step.
+/// What the arcs of a line graph stand for.
 pub struct LineGraph {
-    pub graph: Graph,
     /// The arcs that complete a walk of k arcs, or a shorter test that cannot be made longer.
     pub targets: Vec<u32>,
-    /// The other graph's arc that each arc takes.
+    /// The original's arc that each arc takes.
     pub originals: Vec<u32>,
     /// The arcs that leave each node, ordered as their originals are.
     leaving: Vec<Range<u32>>,
@@ -24,7 +23,8 @@ pub struct LineGraph {
 }
 
 impl LineGraph {
-    pub fn new(original: &Graph, k: usize) -> Result<Self, TooLarge> {
+    /// A graph whose nodes remember the last k - 1 arcs of the original. Both have the same tests, step for step.
+    pub fn new(original: &Graph, k: usize) -> Result<(Graph, Self), TooLarge> {
         let region = Region::new(original, None, 0);
         fold::count(&region, k, MOST_LISTED_WALKS)?;
         // Every walk of fewer than k arcs, by length. The first are the nodes themselves.
@@ -44,19 +44,16 @@ impl LineGraph {
             }
         }
         let closed = region.out.items.iter().any(|&arc| region.head(arc) == original.start);
-        let graph = Graph { start: 0, finals: Vec::new(), arcs: Vec::new(), reset_cost: original.reset_cost };
+        let mut graph = Graph { start: 0, finals: Vec::new(), arcs: Vec::new(), reset_cost: original.reset_cost };
         let mut nodes = vec![NONE; walks.len()];
         nodes[original.start as usize] = 0;
         let (targets, originals, leaving, memories) = (Vec::new(), Vec::new(), Vec::new(), vec![original.start]);
-        let mut line = Self { graph, targets, originals, leaving, memories, walks };
+        let mut line = Self { targets, originals, leaving, memories, walks };
         while let Some(&walk) = line.memories.get(line.leaving.len()) {
             let (from, walk, first) = (line.leaving.len() as u32, walk as usize, line.originals.len() as u32);
             let full = walk >= extensions.len();
             for (&arc, branch) in region.out[ends[walk]].iter().zip(0..) {
-                let next = match k {
-                    1 => region.head(arc),
-                    _ => extensions[if full { suffixes[walk] as usize } else { walk }] + branch,
-                };
+                let next = extensions[if full { suffixes[walk] as usize } else { walk }] + branch;
                 if nodes[next as usize] == NONE {
                     nodes[next as usize] = line.memories.len() as u32;
                     line.memories.push(next);
@@ -64,18 +61,18 @@ impl LineGraph {
                 if full || !closed && region.out[region.head(arc)].is_empty() {
                     line.targets.push(first + branch);
                 }
-                line.graph.arcs.push(Arc { from, to: nodes[next as usize], ..original.arcs[arc as usize] });
+                graph.arcs.push(Arc { from, to: nodes[next as usize], ..original.arcs[arc as usize] });
                 line.originals.push(arc);
             }
-            line.graph.finals.push(original.finals[ends[walk] as usize]);
+            graph.finals.push(original.finals[ends[walk] as usize]);
             line.leaving.push(first..line.originals.len() as u32);
         }
-        Ok(line)
+        Ok((graph, line))
     }
 
-    /// The other graph's arcs that an arc completes.
+    /// The original's arcs that an arc completes.
     pub fn walk(&self, arc: u32) -> Vec<u32> {
-        let memory = self.walks[self.memories[self.graph.arcs[arc as usize].from as usize] as usize];
+        let memory = self.walks[self.memories[self.leaving.partition_point(|arcs| arcs.end <= arc)] as usize];
         let earlier = std::iter::successors(Some(memory), |&(prefix, _)| self.walks.get(prefix as usize).copied());
         let mut arcs: Vec<u32> = earlier.map(|(_, arc)| arc).take_while(|&arc| arc != NONE).collect();
         arcs.reverse();
@@ -83,14 +80,9 @@ impl LineGraph {
         arcs
     }
 
-    /// The arcs that follow a test of the other graph.
-    pub fn follow(&self, test: impl IntoIterator<Item = u32>) -> impl Iterator<Item = u32> {
-        let mut node = self.graph.start;
-        test.into_iter().map_while(move |original| {
-            let Range { start, end } = self.leaving[node as usize];
-            let arc = start + self.originals[start as usize..end as usize].binary_search(&original).ok()? as u32;
-            node = self.graph.arcs[arc as usize].to;
-            Some(arc)
-        })
+    /// The arc that leaves a node by an arc of the original.
+    pub fn arc(&self, node: u32, original: u32) -> Option<u32> {
+        let Range { start, end } = self.leaving[node as usize];
+        Some(start + self.originals[start as usize..end as usize].binary_search(&original).ok()? as u32)
     }
 }

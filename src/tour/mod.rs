@@ -20,9 +20,12 @@ mod split;
 #[cfg(test)]
 mod tests;
 
+pub use buckets::Buckets;
 use demand::Demand;
 pub use line::LineGraph;
 use region::Region;
+
+use crate::watch::Watch;
 
 /// The most steps in a tour.
 pub const MOST_STEPS: u64 = 250_000_000;
@@ -73,6 +76,7 @@ pub struct Tour {
 pub struct TooLarge {
     /// The tour would have at least this many.
     pub steps: f64,
+    pub limit: u64,
 }
 
 /// Whether some test can take an arc, or why none can.
@@ -107,13 +111,13 @@ impl Tour {
 
 impl TooLarge {
     fn check(steps: f64, limit: u64) -> Result<(), Self> {
-        if steps > limit as f64 { Err(Self { steps }) } else { Ok(()) }
+        if steps > limit as f64 { Err(Self { steps, limit }) } else { Ok(()) }
     }
 }
 
 /// A cheap tour that meets the needs. Those that no test can meet (see [`Graph::access`]) are passed over.
-pub fn cover(graph: &Graph, needs: &Needs, seed: u64) -> Result<Tour, TooLarge> {
-    let region = Region::new(graph, needs.max_steps, seed);
+pub fn cover(graph: &Graph, needs: &Needs, seed: u64, watch: &dyn Watch) -> Result<Tour, TooLarge> {
+    let region = Region::new(graph, needs.max_steps, seed).watched(watch);
     let demand = Demand::new(&region, needs);
     if demand.is_empty() {
         return Ok(Tour::default());
@@ -143,7 +147,7 @@ pub fn bound(graph: &Graph, needs: &Needs) -> f64 {
 
 /// The cheapest tour that holds every walk of `k` arcs that lies on a test, and every shorter test that cannot be
 /// made longer; and how many of those there are.
-pub fn walks(graph: &Graph, k: usize, seed: u64) -> Result<(Tour, u64), TooLarge> {
+pub fn walks(graph: &Graph, k: usize, seed: u64, watch: &dyn Watch) -> Result<(Tour, u64), TooLarge> {
     assert!((2..=LONGEST_WALK).contains(&k), "single arcs are for `cover`");
-    fold::tour(&Region::new(graph, None, seed), k)
+    fold::tour(&Region::new(graph, None, seed).watched(watch), k)
 }

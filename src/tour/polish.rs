@@ -53,7 +53,12 @@ pub fn improve(region: &Region, demand: &Demand, tour: Tour, bound: Price, seed:
     let budget = WORK.min(WORK_PER_NEED * demand.len());
     let heat = 0.4 * region.price(&tour) as f64 / (tour.steps.len() + tour.ends.len()) as f64;
     let mut trial = plan.clone();
-    while search.work < budget && search.price(&best) > bound {
+    let mut reported = 0;
+    while search.work < budget && search.price(&best) > bound && !region.watch.interrupted() {
+        if search.work > reported + WORK / 100 {
+            reported = search.work;
+            region.watch.progress("shortening", reported as u64, budget as u64);
+        }
         trial.clone_from(&plan);
         let unmet = search.ruin(&mut trial);
         search.recreate(&mut trial, unmet);

@@ -10,6 +10,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::buckets::Buckets;
 use super::{Access, Graph, LONGEST_WALK, Tour};
+use crate::watch::Watch;
 
 /// No node, or no arc.
 pub const NONE: u32 = u32::MAX;
@@ -22,6 +23,7 @@ pub type Price = i64;
 
 pub struct Region<'a> {
     pub graph: &'a Graph,
+    pub watch: &'a dyn Watch,
     /// The most steps in a test.
     pub cap: usize,
     pub open: Vec<bool>,
@@ -75,7 +77,11 @@ impl<'a> Region<'a> {
         let prices = graph.arcs.iter().map(|arc| price(arc.cost)).collect();
         let spread = if costs().any(|cost| price(cost) == 0) { longest_cycle } else { 1 };
         let cap = max_steps.map_or(UNCAPPED, |cap| cap.min(UNCAPPED));
-        Self { graph, cap, open, out, prices, reset: price(graph.reset_cost), scale, spread }
+        Self { graph, watch: &(), cap, open, out, prices, reset: price(graph.reset_cost), scale, spread }
+    }
+
+    pub fn watched(self, watch: &'a dyn Watch) -> Self {
+        Self { watch, ..self }
     }
 
     /// The same region, where each step costs one unit and a reset nothing.

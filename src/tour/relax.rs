@@ -46,7 +46,7 @@ impl Relaxation {
             }
         }
         fixed.push((region.nodes() as u32, region.graph.start));
-        let flow = network.solve();
+        let flow = network.solve(region.watch);
         let mut counts = Counts::of(region, &flow);
         arcs.iter().for_each(|&arc| counts.arcs[arc as usize] += 1);
         entries.iter().for_each(|&(link, arc)| counts.arcs[arc as usize] += flow.amounts[link]);

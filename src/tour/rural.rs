@@ -38,8 +38,13 @@ pub fn tour(region: &Region, demand: &Demand) -> Result<(Tour, Price), TooLarge>
     }
     TooLarge::check(counts.steps() as f64, MOST_STEPS)?;
     counts.leave_open();
-    let mut tour =
-        euler::trail(&mut Exits::new(region, &counts), region.graph.start, Vec::new(), counts.steps() as usize);
+    let mut tour = euler::trail(
+        &mut Exits::new(region, &counts),
+        region.graph.start,
+        Vec::new(),
+        counts.steps() as usize,
+        region.watch,
+    );
     tour.ends.dedup();
     tour.ends.retain(|&end| end > 0);
     Ok((tour, bound))

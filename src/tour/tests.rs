@@ -127,7 +127,7 @@ fn small_covers_are_optimal_and_every_stage_is_sound() {
         };
         assert!(bound(&graph, &needs) <= optimum, "{graph:?} {needs:?}");
         if seed % 5 == 0 {
-            let tour = cover(&graph, &needs, seed).unwrap();
+            let tour = cover(&graph, &needs, seed, &()).unwrap();
             assert_eq!((judge(&tour), tour.lower_bound), (optimum, optimum), "{graph:?} {needs:?}");
         }
         let region = Region::new(&graph, needs.max_steps, seed);
@@ -164,26 +164,26 @@ fn folded_walks_equal_brute_force_and_the_line_graph() {
         let graph = if seed % 2 == 0 { random_graph(&mut random, 5, 6) } else { random_graph(&mut random, 7, 13) };
         let k = random.random_range(2..=if graph.finals.len() > 2 { 4u32 } else { 2 }) as usize;
         let targets = all_walks(&graph, k);
-        let (tour, count) = walks(&graph, k, seed % 3).unwrap();
+        let (tour, count) = walks(&graph, k, seed % 3, &()).unwrap();
         let held: HashSet<&[u32]> = tour.tests().flat_map(|test| test.windows(k).chain([test])).collect();
         assert!(targets.iter().all(|walk| held.contains(&walk[..])), "{graph:?} {k}");
         assert_eq!((count, tour.lower_bound), (targets.len() as u64, cost(&graph, &tour)));
 
-        let line = LineGraph::new(&graph, k).unwrap();
+        let (unfolded, line) = LineGraph::new(&graph, k).unwrap();
         assert_eq!(line.targets.iter().map(|&arc| line.walk(arc)).collect::<BTreeSet<_>>(), targets);
-        assert!(tour.tests().all(|test| line.follow(test.iter().copied()).count() == test.len()));
+        let follow = |node, &arc| Some(unfolded.arcs[line.arc(node, arc)? as usize].to);
+        assert!(tour.tests().all(|test| test.iter().try_fold(unfolded.start, follow).is_some()));
         if targets.len() <= 9 {
             let needs: Vec<_> = targets.into_iter().map(|walk| vec![walk]).collect();
             assert_eq!(tour.lower_bound, brute_force(&graph, &needs, None).1, "{graph:?} {k}");
         } else {
-            assert_eq!(tour.lower_bound, line_graph_optimum(&line), "{graph:?} {k}");
+            assert_eq!(tour.lower_bound, line_graph_optimum(unfolded, &line), "{graph:?} {k}");
         }
     }
 }
 
 /// The textbook flow, in which a test cannot end before it has taken a target.
-fn line_graph_optimum(line: &LineGraph) -> f64 {
-    let mut graph = line.graph.clone();
+fn line_graph_optimum(mut graph: Graph, line: &LineGraph) -> f64 {
     let mut late = vec![false; graph.finals.len()];
     for arc in line.targets.iter().map(|&arc| graph.arcs[arc as usize]) {
         late[arc.to as usize] = true;
@@ -205,7 +205,7 @@ fn larger_covers_come_close_to_their_bounds() {
     let some = Needs { arcs: (0..240).step_by(5).collect(), ..Needs::default() };
     let capped = Needs { max_steps: Some(25), ..everything(&graph) };
     for needs in [nodes, some, capped] {
-        let tour = cover(&graph, &needs, 0).unwrap();
+        let tour = cover(&graph, &needs, 0, &()).unwrap();
         assert!(cost(&graph, &tour) <= 1.1 * tour.lower_bound, "{} {}", cost(&graph, &tour), tour.lower_bound);
     }
 }
@@ -213,23 +213,23 @@ fn larger_covers_come_close_to_their_bounds() {
 #[test]
 fn long_chains_and_wide_nodes_are_solved() {
     let chain = plain(100_001, (0..100_000).flat_map(|node| [(node, node + 1), (node + 1, node)]));
-    assert_eq!(cover(&chain, &everything(&chain), 0).unwrap().lower_bound, 200_001.0);
+    assert_eq!(cover(&chain, &everything(&chain), 0, &()).unwrap().lower_bound, 200_001.0);
     let star = plain(10_001, (1..=10_000).map(|leaf| (0, leaf)));
-    assert_eq!(cover(&star, &everything(&star), 0).unwrap().ends.len(), 10_000);
-    assert_eq!(walks(&star, 3, 0).unwrap().1, 10_000);
+    assert_eq!(cover(&star, &everything(&star), 0, &()).unwrap().ends.len(), 10_000);
+    assert_eq!(walks(&star, 3, 0, &()).unwrap().1, 10_000);
 }
 
 #[test]
 fn absurd_sizes_are_refused_before_they_are_built() {
     let loops = plain(1, [(0, 0); 10]);
-    assert_eq!(walks(&loops, 15, 0).unwrap_err().steps, 1e15);
+    assert_eq!(walks(&loops, 15, 0, &()).unwrap_err().steps, 1e15);
     let comb = plain(200_001, (0..100_000).flat_map(|node| [(node, node + 1), (node, node + 100_001)]));
-    assert!(cover(&comb, &everything(&comb), 0).unwrap_err().steps > 5e9);
+    assert!(cover(&comb, &everything(&comb), 0, &()).unwrap_err().steps > 5e9);
 }
 
 #[test]
 fn decimal_costs_are_exact() {
     let mut graph = plain(2, [(0, 1), (0, 1), (1, 0)]);
     graph.arcs.iter_mut().zip([0.1, 0.07, 0.29]).for_each(|(arc, cost)| arc.cost = cost);
-    assert_eq!(cover(&graph, &everything(&graph), 0).unwrap().lower_bound, 1.46);
+    assert_eq!(cover(&graph, &everything(&graph), 0, &()).unwrap().lower_bound, 1.46);
 }
