@@ -2,6 +2,7 @@
 
 #[doc(hidden)]
 pub mod cli;
+mod conform;
 mod diagnostic;
 mod formats;
 mod generate;

@@ -115,11 +115,16 @@ impl Value {
         match self {
             Self::Captured(own) => **own == *name,
             Self::List(items) => items.iter().any(|item| item.holds_captured(name)),
-            Self::Map(map) => map
-                .iter()
-                .any(|(key, value)| key.strip_prefix(CAPTURED_KEY) == Some(name) || value.holds_captured(name)),
+            Self::Map(map) => {
+                map.iter().any(|(key, value)| Self::captured_key(key) == Some(name) || value.holds_captured(name))
+            }
             _ => false,
         }
+    }
+
+    /// The name of the captured value that serves as this key of a map, if one does.
+    pub fn captured_key(key: &str) -> Option<&str> {
+        key.strip_prefix(CAPTURED_KEY)
     }
 
     /// The value as `JSON.stringify` gives it, with `{"$ref": name}` for what was captured.
