@@ -1,13 +1,17 @@
-//! Files to a [`Model`].
+//! Files to a [`Model`]. Each folder reads one format, or a family of them, into [`Parts`].
 
+mod brackets;
 mod document;
+mod dot;
+mod graphwalker;
+mod inputs;
 mod native;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::model::Model;
+use crate::model::{Model, Parts};
 use crate::source::Source;
 use document::Document;
 
@@ -20,14 +24,75 @@ impl Model {
     /// Reads a model from texts. Only GraphWalker models come in several. `start` names where tests begin, in place
     /// of what the files say.
     pub fn read(sources: &[Arc<Source>], start: Option<&str>) -> Result<Self> {
-        let [source] = sources else {
-            return Err(Diagnostic::new("a model is one file"));
-        };
-        Self::new(native::read(&Document::parse(source)?, start)?)
+        Self::new(parts(sources, start)?)
     }
+}
+
+#[derive(Clone, Copy)]
+enum Syntax {
+    /// YAML or JSON: our own format, or GraphWalker's.
+    Document,
+    GraphMl,
+    Dot,
+}
+
+impl Syntax {
+    /// What the file's extension says, or else its first words.
+    fn of(source: &Source) -> Self {
+        let extension = Path::new(&source.name).extension().unwrap_or_default().to_ascii_lowercase();
+        match extension.to_str().unwrap_or_default() {
+            "yaml" | "yml" | "json" => Self::Document,
+            "graphml" => Self::GraphMl,
+            "dot" | "gv" => Self::Dot,
+            _ if source.text.trim_start().starts_with('<') => Self::GraphMl,
+            _ if dot::begins(&source.text) => Self::Dot,
+            _ => Self::Document,
+        }
+    }
+}
+
+fn parts(sources: &[Arc<Source>], start: Option<&str>) -> Result<Parts> {
+    let mut graphs = Vec::new();
+    for source in sources {
+        if source.text.trim().is_empty() {
+            return Err(Diagnostic::new(format!("{} is empty", source.name)));
+        }
+        let alone = || match sources.len() {
+            1 => Ok(()),
+            _ => Err(Diagnostic::new(format!("{} is a whole model, and cannot be joined to others", source.name))
+                .help("only GraphWalker models come in several files")),
+        };
+        match Syntax::of(source) {
+            Syntax::GraphMl => graphs.push(graphwalker::yed::read(source)?),
+            Syntax::Dot => return alone().and_then(|()| dot::read(source, start)),
+            Syntax::Document => {
+                let document = Document::parse(source)?;
+                match document.root().get("models") {
+                    Some(models) => graphs.extend(graphwalker::json::read(models)?),
+                    None => return alone().and_then(|()| native::read(&document, start)),
+                }
+            }
+        }
+    }
+    graphwalker::flatten(&graphs, start)
 }
 
 /// The name of a model that does not give one: its file's.
 fn default_name(source: &Source) -> String {
     Path::new(&source.name).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn unknown_start<'a>(start: &str, states: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+    Diagnostic::new(format!("the model has no state `{start}`")).suggest(start, states)
+}
+
+/// The first few of many names, for a message.
+fn some_of(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    const SHOWN: usize = 8;
+    let mut names = names.into_iter();
+    let shown: Vec<String> = names.by_ref().take(SHOWN).map(|name| format!("`{}`", name.as_ref())).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }

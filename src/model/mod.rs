@@ -68,11 +68,21 @@ pub struct State {
 pub struct Vertex {
     /// Unique in the model.
     pub id: Arc<str>,
+    /// Empty for a GraphWalker vertex without a name, which has no test method.
     pub name: Arc<str>,
     /// The GraphWalker model that it belongs to.
     pub model: Option<Arc<str>>,
+    /// The state that it is nested in.
+    pub parent: Option<VertexId>,
     pub requirements: Box<[Arc<str>]>,
     pub place: Place,
+}
+
+impl Vertex {
+    /// A state that is nothing but its name.
+    pub fn new(name: Arc<str>, place: Place) -> Self {
+        Self { id: name.clone(), name, model: None, parent: None, requirements: [].into(), place }
+    }
 }
 
 /// A transition as the author wrote it. Flattening may make several copies of it, or none.

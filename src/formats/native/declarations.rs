@@ -2,15 +2,11 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
-
 use crate::diagnostic::Result;
 use crate::formats::document::{Node, Shape, number_in};
+use crate::formats::inputs::Inputs;
 use crate::model::{Domain, Input, Parameter};
 use crate::script::{Type, Value, Variable, Variables};
-
-pub type Inputs = IndexMap<Arc<str>, Input, FxBuildHasher>;
 
 /// Whole numbers beyond this are not exact in JavaScript.
 const MAX_WHOLE: f64 = 9_007_199_254_740_991.0;

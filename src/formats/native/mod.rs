@@ -11,8 +11,9 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::document::{Document, Node, Shape};
+use super::inputs::{self, Inputs};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::model::{Edge, EdgeId, Input, InputId, Parts, Rules, State, StateId, Transition, Vertex, VertexId};
+use crate::model::{Edge, EdgeId, InputId, Parts, Rules, State, StateId, Transition, Vertex, VertexId};
 use crate::script::Scope;
 
 const FORMAT: f64 = 1.0;
@@ -61,7 +62,7 @@ struct Reader<'a> {
     parts: Parts,
     /// Each state, with its first mention.
     states: IndexMap<&'a str, Node<'a>, FxBuildHasher>,
-    inputs: declarations::Inputs,
+    inputs: Inputs,
     no_rules: Arc<Rules>,
 }
 
@@ -118,10 +119,7 @@ impl<'a> Reader<'a> {
     }
 
     fn input(&mut self, name: &str, node: Node) -> InputId {
-        InputId::new(self.inputs.get_index_of(name).unwrap_or_else(|| {
-            let input = Input { name: name.into(), parameters: Vec::new(), place: node.place() };
-            self.inputs.insert_full(input.name.clone(), input).0
-        }))
+        inputs::named(&mut self.inputs, name, || node.place())
     }
 
     /// Notes the states, captured variables and fixed arguments of a transition, since any other may use them.
@@ -240,9 +238,7 @@ impl<'a> Reader<'a> {
         let is_used = self.parts.transitions.is_empty() || uses.any(|state| state.index() == 0);
         self.parts.initial = self.known(initial, is_used)?;
         if let Some(start) = start {
-            let unknown = || {
-                Diagnostic::new(format!("the model has no state `{start}`")).suggest(start, self.states.keys().copied())
-            };
+            let unknown = || super::unknown_start(start, self.states.keys().copied());
             self.parts.initial = StateId::new(self.states.get_index_of(start).ok_or_else(unknown)?);
         }
         let mut final_ids = FxHashSet::default();
@@ -253,13 +249,7 @@ impl<'a> Reader<'a> {
             let (name, is_final): (Arc<str>, _) =
                 (name.into(), final_ids.is_empty() || final_ids.contains(&StateId::new(index)));
             self.parts.states.push(State { name: name.clone(), is_final, vertices: vec![VertexId::new(index)] });
-            self.parts.vertices.push(Vertex {
-                id: name.clone(),
-                name,
-                model: None,
-                requirements: [].into(),
-                place: node.place(),
-            });
+            self.parts.vertices.push(Vertex::new(name, node.place()));
         }
         self.parts.inputs = self.inputs.into_values().collect();
         Ok(self.parts)
