@@ -4,11 +4,13 @@
 pub mod cli;
 mod conform;
 mod diagnostic;
+mod export;
 mod formats;
 mod generate;
 mod invariants;
 mod logs;
 mod model;
+mod passive;
 mod script;
 mod source;
 mod suite;

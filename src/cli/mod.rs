@@ -1,7 +1,9 @@
 //! The command line: arguments, progress and printing. One file for each command, and no logic.
 
 mod generate;
+mod logs;
 mod model;
+mod monitor;
 mod output;
 mod suite;
 mod terminal;
@@ -23,6 +25,8 @@ struct Cli {
 enum Command {
     /// Write the cheapest suite that covers a model
     Generate(generate::Generate),
+    /// Test a system from its logs
+    Monitor(Box<monitor::Monitor>),
 }
 
 /// How a command that did its job ended.
@@ -41,6 +45,7 @@ impl Status {
 fn dispatch(command: Command) -> Result<Status> {
     match command {
         Command::Generate(command) => command.run(),
+        Command::Monitor(command) => command.run(),
     }
 }
 

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
 
 use super::durations::{Cell, Units, is_absent, short_number};
 use super::log::{Data, Event, Log};
@@ -14,6 +15,7 @@ use super::plan::Plan;
 use super::stamps::{Fault, Stamps};
 use super::time::Time;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::script::Value;
 
 /// One record: where each of its cells is in a text. A cell that it lacks is empty.
 #[derive(Clone, Copy)]
@@ -187,7 +189,8 @@ impl<'a> Builder<'a> {
         let mut scratch = Vec::new();
         let (text, part) = record.joined(self.plan.cells(role), &mut scratch);
         let cell = &text[part];
-        let doubt = || format!("the duration `{}` may have a decimal sign or a thousands separator", cell.escape_ascii());
+        let doubt =
+            || format!("the duration `{}` may have a decimal sign or a thousands separator", cell.escape_ascii());
         let help = "save the file without thousands separators, or with decimal points";
         match units.read(cell) {
             Cell::Time(time) => return Some(time),
@@ -217,22 +220,22 @@ impl<'a> Builder<'a> {
 
     #[inline(never)]
     fn add_data(&mut self, record: Record) {
-        let wait = self.duration(record, Role::Wait, Units { has_semicolons: self.plan.units.has_semicolons, ..Units::default() });
-        let [args, returns, outputs] = [Role::Args, Role::Returns, Role::Outputs].map(|role| {
-            let (text, part) = record.joined(self.plan.cells(role), &mut self.scratch[0]);
-            match serde_json::from_slice(&text[part.clone()]) {
-                Ok(value @ Value::Array(_)) if role == Role::Outputs => Some(value),
-                Ok(value @ Value::Object(_)) if role != Role::Outputs => Some(value),
-                _ if is_absent(&text[part]) => None,
-                _ => {
-                    let kind = if role == Role::Outputs { "list" } else { "object" };
-                    let help = format!("`--map {}=` leaves the field out", role.name());
-                    self.fail(record.line, &format!("`{}` is not a JSON {kind}", role.name()), &help);
-                    None
-                }
-            }
-        });
+        let units = Units { has_semicolons: self.plan.units.has_semicolons, ..Units::default() };
+        let wait = self.duration(record, Role::Wait, units);
+        let [args, returns] = [Role::Args, Role::Returns]
+            .map(|role| self.json(record, role, "object").map(|fields| Value::from_json(&Json::Object(fields))));
+        let outputs = self.json(record, Role::Outputs, "list of names");
         self.batch.log.data.push(Data { wait, args, returns, outputs });
+    }
+
+    fn json<T: DeserializeOwned>(&mut self, record: Record, role: Role, kind: &str) -> Option<T> {
+        let (text, part) = record.joined(self.plan.cells(role), &mut self.scratch[0]);
+        let value = serde_json::from_slice(Some(&text[part]).filter(|cell| !is_absent(cell))?).ok();
+        if value.is_none() {
+            let help = format!("`--map {}=` leaves the field out", role.name());
+            self.fail(record.line, &format!("`{}` is not a JSON {kind}", role.name()), &help);
+        }
+        value
     }
 
     pub fn has_a_timestamp(&self) -> bool {
@@ -261,13 +264,17 @@ impl<'a> Builder<'a> {
         }
         let is_text = |names: &Names, id| str::from_utf8(names.bytes(id)).is_ok();
         let is_sound = |event: &&Event| {
-            is_text(&log.names, event.input) && is_text(&log.names, event.output) && is_text(&log.sessions, event.session)
+            is_text(&log.names, event.input)
+                && is_text(&log.names, event.output)
+                && is_text(&log.sessions, event.session)
         };
         let unsound: Vec<&Event> = log.events.iter().filter(|event| !is_sound(event)).collect();
         unsound.iter().for_each(|event| notes.add_event(Oddity::NotUtf8, log, event));
         let first = unsound.first().map(|event| event.line);
         if let Some((names, ids)) = names {
-            log.events.iter_mut().for_each(|it| (it.input, it.output) = (ids[it.input.index()], ids[it.output.index()]));
+            log.events
+                .iter_mut()
+                .for_each(|it| (it.input, it.output) = (ids[it.input.index()], ids[it.output.index()]));
             log.names = names;
         }
         if let Some((sessions, ids)) = sessions {

@@ -57,13 +57,16 @@ impl Units {
         match Time::count(cell, unit) {
             Some(time) if self.has_semicolons && could_be_grouped(cell, b'.') => Cell::Dotted(time),
             Some(time) => Cell::Time(time),
-            None => str::from_utf8(cell).ok().and_then(|text| self.read_dressed(text, unit)).unwrap_or(Cell::Unreadable),
+            None => {
+                str::from_utf8(cell).ok().and_then(|text| self.read_dressed(text, unit)).unwrap_or(Cell::Unreadable)
+            }
         }
     }
 
     /// A duration with a unit, a decimal comma, grouped digits or colons.
     fn read_dressed(self, text: &str, unit: Time) -> Option<Cell> {
-        if let Some((hours, (minutes, seconds))) = text.split_once(':').and_then(|(a, b)| Some((a, b.split_once(':')?))) {
+        if let Some((hours, (minutes, seconds))) = text.split_once(':').and_then(|(a, b)| Some((a, b.split_once(':')?)))
+        {
             let seconds = Time::parse(&seconds.replace(',', "."), Time::SECOND)?;
             return Some(Cell::Time(Time::parse(hours, Time::HOUR)? + Time::parse(minutes, Time::MINUTE)? + seconds));
         }

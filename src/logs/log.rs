@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::names::{NameId, Names};
 use super::time::Time;
+use crate::script::Value;
 
 /// Stands for a time that the log lacks, to keep events small.
 const UNKNOWN: Time = Time(i64::MIN);
@@ -48,7 +47,7 @@ pub struct Data {
     pub wait: Option<Time>,
     pub args: Option<Value>,
     pub returns: Option<Value>,
-    pub outputs: Option<Value>,
+    pub outputs: Option<Box<[Arc<str>]>>,
 }
 
 /// Events in the order in which they were logged, with the names that they use.

@@ -133,7 +133,9 @@ impl Mapping {
                 self.patterns.push(pattern.map_err(|error| Diagnostic::new(format!("in the pattern: {error}")))?);
             }
             "duration-unit" => self.duration_unit = Some(Time::unit(value).ok_or_else(|| wrong("ns, us, ms or s"))?),
-            "time-format" if value.contains('%') || Time::unit(value).is_some() => self.time_format = Some(value.into()),
+            "time-format" if value.contains('%') || Time::unit(value).is_some() => {
+                self.time_format = Some(value.into())
+            }
             "time-format" => return Err(wrong("a unit such as s or ms, or a layout such as %d/%m/%Y %H:%M:%S")),
             "route" if value.starts_with('/') => self.routes.add(value),
             "route" => return Err(wrong("a path such as /orders/{id}")),
@@ -141,7 +143,8 @@ impl Mapping {
             "keep-query" => self.routes.keeps_query = flag()?,
             "sort" => {
                 let lag = Time::parse(value, Time::MILLISECOND).map(|lag| Ok(Some(lag)));
-                let whole = || flag().map(|sorts| sorts.then_some(Time::FOREVER)).map_err(|_| wrong("a time such as 5s"));
+                let whole =
+                    || flag().map(|sorts| sorts.then_some(Time::FOREVER)).map_err(|_| wrong("a time such as 5s"));
                 self.sort = lag.unwrap_or_else(whole)?;
             }
             _ => {

@@ -27,7 +27,7 @@ mod time;
 pub use log::{Data, Entry, Event, Log};
 pub use mapping::Mapping;
 pub use names::{NameId, Names};
-pub use notes::Reading;
+pub use notes::{Reading, Understanding};
 pub use reader::{Reader, Request};
 pub use sessions::{Expiry, Sessions};
 pub use stamps::show_timestamp;

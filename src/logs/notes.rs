@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::log::{Log, Event};
+use super::log::{Event, Log};
 use super::names::NameId;
 use crate::diagnostic::{Diagnostic, Severity, plural};
 
@@ -86,7 +86,7 @@ pub struct Understanding {
     pub file: String,
     pub format: &'static str,
     /// Each role that has a field, with that field.
-    pub roles: indexmap::IndexMap<&'static str, String>,
+    pub roles: BTreeMap<&'static str, String>,
     /// The fields that have no role.
     pub other_fields: Vec<String>,
 }
@@ -112,6 +112,11 @@ impl Reading {
     /// How many lines gave no event, blank ones and headers aside.
     pub fn skipped(&self) -> u64 {
         self.notes.skipped()
+    }
+
+    /// How many kinds of oddity there have been.
+    pub fn oddities(&self) -> usize {
+        self.notes.0.len()
     }
 
     /// One warning for each kind of oddity.

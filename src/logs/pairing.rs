@@ -98,14 +98,21 @@ impl Pairing {
         (held.states[index], held.waiting) = (State::Complete, held.waiting - 1);
     }
 
+    pub fn is_holding(&self) -> bool {
+        !self.held.is_empty()
+    }
+
     /// The oldest batch, if nothing in it is still worth waiting for.
     pub fn release(&mut self, has_ended: bool, is_live: bool, notes: &mut Notes) -> Option<Log> {
         let is_due = |held: &mut Held| {
-            let is_stale = self.lines - held.states.len() > PATIENCE.0 || (is_live && held.since.elapsed() > PATIENCE.1);
+            let is_stale =
+                self.lines - held.states.len() > PATIENCE.0 || (is_live && held.since.elapsed() > PATIENCE.1);
             held.waiting == 0 || has_ended || is_stale
         };
         let Held { mut log, ids, states, .. } = self.held.pop_front_if(is_due)?;
-        for (index, event) in log.events.iter().enumerate().take(states.len()).filter(|(index, _)| states[*index] == State::Waiting) {
+        for (index, event) in
+            log.events.iter().enumerate().take(states.len()).filter(|(index, _)| states[*index] == State::Waiting)
+        {
             notes.add_event(Oddity::Unanswered, &log, event);
             let (session, spot) = (&log.sessions[event.session], (self.released, index));
             self.take(&ids[index], |requests| (requests.get(session) == Some(&spot)).then(|| session.to_owned()));

@@ -1,5 +1,7 @@
 //! Which cells of a record are what: the user's mapping and the well-known names, settled against one file's fields.
 
+use std::collections::BTreeMap;
+
 use super::durations::Units;
 use super::mapping::{Format, Mapping, Role};
 use super::routes::Routes;
@@ -31,7 +33,9 @@ fn aliases(role: Role, format: Format) -> &'static [&'static str] {
         (Role::Duration, Format::W3c) => &["time_taken"],
         (Role::Timestamp, Format::Har) => &["starteddatetime"],
         (Role::Timestamp, Format::Otlp) => &["starttimeunixnano"],
-        (Role::Timestamp, _) => &["start_timestamp", "start_time", "start", "time_timestamp", "date+time", "time", "ts"],
+        (Role::Timestamp, _) => {
+            &["start_timestamp", "start_time", "start", "time_timestamp", "date+time", "time", "ts"]
+        }
         (Role::End, Format::Otlp) => &["endtimeunixnano"],
         (Role::End, _) => &["end_timestamp", "end_time", "time_timestamp"],
         _ => &[],
@@ -91,7 +95,8 @@ impl Plan {
             };
         }
         if plan.cells(Role::Input).is_empty() {
-            return Err(Self::lacks("input", &plan.fields).help("say which field is the input, as in `--map input=method+path`"));
+            return Err(Self::lacks("input", &plan.fields)
+                .help("say which field is the input, as in `--map input=method+path`"));
         }
         let is_twice = |&cell: &usize| plan.fields.iter().filter(|name| **name == plan.fields[cell]).count() > 1;
         if let Some(cell) = plan.used().find(is_twice) {
@@ -121,7 +126,7 @@ impl Plan {
     }
 
     /// Each role that has a field, with that field.
-    pub fn describe(&self, is_seen: impl Fn(usize) -> bool) -> Vec<(&'static str, String)> {
+    pub fn describe(&self, is_seen: impl Fn(usize) -> bool) -> BTreeMap<&'static str, String> {
         let roles = Role::ALL.iter().filter(|(role, _)| self.cells(*role).iter().any(|&cell| is_seen(cell)));
         let joined = |role| self.cells(role).iter().map(|&cell| &*self.fields[cell]).collect::<Vec<_>>().join("+");
         roles.map(|&(role, name)| (name, joined(role))).collect()
@@ -159,7 +164,8 @@ impl Plan {
         let own = self.find(role.name()).or_else(with_unit).map(|cell| vec![cell]);
         let joined = |alias: &&str| alias.split('+').map(|name| self.find(name)).collect::<Option<Vec<_>>>();
         let mut candidates = own.into_iter().chain(aliases(role, self.format).iter().filter_map(joined));
-        let has_start = || self.cells(Role::Timestamp).iter().any(|&cell| simplify(&self.fields[cell]).contains("start"));
+        let has_start =
+            || self.cells(Role::Timestamp).iter().any(|&cell| simplify(&self.fields[cell]).contains("start"));
         candidates.find(|cells| !self.used().any(|cell| cells.contains(&cell)) && (role != Role::End || has_start()))
     }
 

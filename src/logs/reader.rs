@@ -65,6 +65,7 @@ pub struct Reader {
     sorting: Option<Sorting>,
     reading: Reading,
     last_news: Instant,
+    last_lull: Instant,
     interrupted: Option<Instant>,
 }
 
@@ -94,6 +95,7 @@ impl Reader {
             sorting,
             reading: Reading::default(),
             last_news: Instant::now(),
+            last_lull: Instant::now(),
             interrupted: None,
         })
     }
@@ -114,8 +116,18 @@ impl Reader {
     }
 
     /// For how long a followed log has been silent.
-    pub fn quiet(&self) -> Time {
+    fn quiet(&self) -> Time {
         if self.is_live { Time(self.last_news.elapsed().as_nanos() as i64) } else { Time::ZERO }
+    }
+
+    /// Once a second: how far the wall clock has surely run past the newest event of a followed log.
+    pub fn lull(&mut self) -> Option<Time> {
+        (self.last_lull.elapsed() >= Duration::from_secs(1)).then(|| {
+            self.last_lull = Instant::now();
+            // Lines take a moment to be written, and others may be held back to be sorted or paired.
+            let lag = self.sorting.as_ref().map_or(Time::ZERO, |sorting| sorting.lag) + Time::SECOND;
+            if self.pairing.is_holding() { Time::ZERO } else { (self.quiet() - lag).max(Time::ZERO) }
+        })
     }
 
     pub fn reading(&self) -> &Reading {
@@ -166,7 +178,11 @@ impl Reader {
                 let mut batch = batch.recv().expect("a parser always answers")?;
                 let (file, notes) = (&mut self.files[file as usize], std::mem::take(&mut batch.notes));
                 file.has_events |= !batch.log.events.is_empty();
-                if file.has_events { file.skipped = Notes::default() } else { file.skipped.absorb(notes.clone()) }
+                if file.has_events {
+                    file.skipped = Notes::default()
+                } else {
+                    file.skipped.absorb(notes.clone())
+                }
                 self.reading.notes.absorb(notes);
                 self.pairing.add(batch, &mut self.reading.notes);
                 self.last_news = Instant::now();

@@ -8,7 +8,7 @@ use crate::diagnostic::{Diagnostic, Result};
 
 pub struct Sorting {
     /// How far behind the newest event another may still come.
-    lag: Time,
+    pub lag: Time,
     held: Log,
     newest: Time,
 }

@@ -112,12 +112,14 @@ impl Stamps {
         let mut words = text.split(|character: char| !character.is_alphabetic());
         let month = words.find_map(|word| MONTHS.iter().position(|month| word.starts_with(month)));
         let numbers = text.split(|character: char| !character.is_ascii_digit()).filter(|number| !number.is_empty());
+        let is_year_first = numbers.clone().next().is_some_and(|first| first.len() == 4);
         let numbers: Vec<i16> = numbers.map(str::parse).collect::<Result<_, _>>().map_err(|_| Fault::Unreadable)?;
         let (year, month, day) = match (month.map(|index| index as i16 + 1), numbers.as_slice()) {
             (None, []) if has_time => (1970, 1, 1),
             // Syslog gives no year, so this one has a 29 February.
             (Some(month), &[day]) => (1972, month, day),
-            (Some(month), &[year @ 100.., day] | &[day, year]) | (None, &[year @ 100.., month, day]) => (year, month, day),
+            (Some(month), &[year, day]) | (None, &[year, month, day]) if is_year_first => (year, month, day),
+            (Some(month), &[day, year]) => (year, month, day),
             (None, &[first, second, year]) => {
                 let evident = (first > 12 || text.contains('.')).then_some(true).or((second > 12).then_some(false));
                 self.spelling.day_first = self.spelling.day_first.or(evident);
@@ -126,7 +128,16 @@ impl Stamps {
             }
             _ => return Err(Fault::Unreadable),
         };
-        let year = year + if year < 69 { 2000 } else if year < 100 { 1900 } else { 0 };
+        let year = year
+            + if is_year_first {
+                0
+            } else if year < 69 {
+                2000
+            } else if year < 100 {
+                1900
+            } else {
+                0
+            };
         let date = || Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok();
         date().ok_or(Fault::Unreadable)
     }

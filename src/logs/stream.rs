@@ -7,11 +7,11 @@ use std::sync::atomic::AtomicU64;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use super::builder::{Batch, Builder};
+use super::bytes;
 use super::follow::Follower;
 use super::mapping::Format;
 use super::reader::Request;
 use super::syntax::{self, Chunk, PREAMBLE, Parser, documents, next_directive, xes};
-use super::bytes;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::source;
 

@@ -135,7 +135,7 @@ fn value(json: &Json) -> String {
 }
 
 /// The text on one line, and without anything that a terminal would obey.
-fn printable(text: &str) -> Cow<'_, str> {
+pub fn printable(text: &str) -> Cow<'_, str> {
     let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
     if text.contains(char::is_control) { text.chars().map(escape).collect::<String>().into() } else { text.into() }
 }

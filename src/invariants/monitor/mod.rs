@@ -22,7 +22,7 @@ use self::bank::{Bank, Scene};
 use self::classes::Classes;
 use self::filter::Key;
 use self::history::History;
-pub use self::outcome::{Missed, Outcome, Violation};
+pub use self::outcome::{Outcome, Verdict, Violation};
 use super::language::Invariant;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::logs::{Event, Expiry, Log, NameId, Sessions, Time};

@@ -7,14 +7,25 @@ use serde::Serialize;
 use crate::invariants::language::{Name, Window};
 use crate::logs::{Entry, Time};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// No more matches failed than its share allows.
+    Passed,
+    Violated,
+    /// The log never put it to the test.
+    Unmatched,
+    /// It matched, but no match has a verdict.
+    Undecided,
+}
+
 /// How one invariant fared.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Outcome {
     pub name: String,
     /// The invariant as it was written.
     pub invariant: String,
-    /// Whether no more matches failed than its share allows.
-    pub holds: bool,
+    pub verdict: Verdict,
     /// The events at which some match ends.
     pub matches: u64,
     /// The events at which some match fails.

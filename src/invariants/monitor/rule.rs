@@ -3,7 +3,7 @@
 use super::attempts::Attempts;
 use super::bank::Scene;
 use super::history::{History, Instant, Lapse, NONE};
-use super::outcome::{Excess, Missed, Outcome, Violation};
+use super::outcome::{Excess, Missed, Outcome, Verdict, Violation};
 use crate::invariants::language::{Demand, Invariant, Name, NameSet, Share, Window};
 use crate::logs::{NameId, Time};
 
@@ -182,10 +182,16 @@ impl<'a> Rule<'a> {
     /// The tally, with so many matches still waiting for a sequel.
     pub fn outcome(&self, waiting: usize) -> Outcome {
         let undecided = self.undecided + waiting as u64;
+        let verdict = match self.matches - undecided {
+            decided if !self.invariant.share.tolerates(self.violations, decided) => Verdict::Violated,
+            0 if undecided > 0 => Verdict::Undecided,
+            0 if !self.is_forbidden => Verdict::Unmatched,
+            _ => Verdict::Passed,
+        };
         Outcome {
             name: self.invariant.title(),
             invariant: self.invariant.text(),
-            holds: self.invariant.share.tolerates(self.violations, self.matches - undecided),
+            verdict,
             matches: self.matches,
             violations: self.violations,
             undecided,

@@ -265,6 +265,6 @@ fn a_share_counts_only_matches_with_a_verdict() {
         log.push("", "a", "", duration.map(millis), None);
     }
     let outcomes = check(&invariants, &log, Options::default()).unwrap();
-    let tallies: Vec<_> = outcomes.iter().map(|it| (it.holds, it.matches, it.violations, it.undecided)).collect();
-    assert_eq!(tallies, [(true, 5, 1, 1), (false, 5, 1, 1)]);
+    let tallies: Vec<_> = outcomes.iter().map(|it| (it.verdict, it.matches, it.violations, it.undecided)).collect();
+    assert_eq!(tallies, [(Verdict::Passed, 5, 1, 1), (Verdict::Violated, 5, 1, 1)]);
 }

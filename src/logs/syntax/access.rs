@@ -7,7 +7,8 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::logs::builder::{Builder, Record};
 
 /// `last` is the last word of a line that goes on after the standard fields. Servers put the response time there.
-pub const FIELDS: [&str; 10] = ["host", "user", "time", "method", "path", "status", "bytes", "referer", "agent", "last"];
+pub const FIELDS: [&str; 10] =
+    ["host", "user", "time", "method", "path", "status", "bytes", "referer", "agent", "last"];
 
 /// The line of a W3C log that names its fields.
 pub const DIRECTIVE: &[u8] = b"#Fields:";
@@ -37,7 +38,9 @@ pub fn split(text: &[u8], line: Range<usize>) -> Option<[Range<usize>; FIELDS.le
     }
     let mut path = request.clone();
     let method = word(text, &mut path).unwrap_or(request);
-    if let Some(protocol) = words(text, path.clone()).next_back().filter(|last| text[last.clone()].starts_with(b"HTTP/")) {
+    if let Some(protocol) =
+        words(text, path.clone()).next_back().filter(|last| text[last.clone()].starts_with(b"HTTP/"))
+    {
         path.end = protocol.start;
     }
     let [referer, agent] = [(); 2].map(|()| quoted(text, &mut rest).unwrap_or_default());

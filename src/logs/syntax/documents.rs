@@ -120,7 +120,9 @@ fn spans(text: &str, take: Take) -> serde_json::Result<()> {
                     _ => "UNSET",
                 };
                 let mut span: Object = attributes(&resource).chain(attributes(&own)).collect();
-                span.extend(own.into_iter().filter(|(_, value)| !value.is_array()).map(|(key, value)| (camel(&key), value)));
+                span.extend(
+                    own.into_iter().filter(|(_, value)| !value.is_array()).map(|(key, value)| (camel(&key), value)),
+                );
                 span.insert("status".into(), status.into());
                 take(raw, span);
             }
@@ -133,7 +135,9 @@ fn spans(text: &str, take: Take) -> serde_json::Result<()> {
 fn camel(key: &str) -> String {
     let mut words = key.split('_');
     let first = words.next().unwrap_or_default().to_owned();
-    words.filter_map(|word| word.split_at_checked(1)).fold(first, |name, (initial, rest)| name + &initial.to_uppercase() + rest)
+    words
+        .filter_map(|word| word.split_at_checked(1))
+        .fold(first, |name, (initial, rest)| name + &initial.to_uppercase() + rest)
 }
 
 fn attributes(owner: &Object) -> impl Iterator<Item = (String, Value)> {

@@ -84,7 +84,9 @@ impl Json {
             shape.lacking.iter().for_each(|&cell| found.cells[cell] = 0..0);
             Some(end)
         };
-        if let Some((rank, end)) = shapes.iter().enumerate().skip(1).find_map(|(rank, shape)| Some((rank, read(shape)?))) {
+        if let Some((rank, end)) =
+            shapes.iter().enumerate().skip(1).find_map(|(rank, shape)| Some((rank, read(shape)?)))
+        {
             shapes[..=rank].rotate_right(1);
             return Some(end);
         }
@@ -120,7 +122,12 @@ impl Json {
 }
 
 /// Shows each member of an object to `visit`, which says whether to go into it. Fails if the text is not an object.
-fn walk<'a>(text: &'a str, path: &mut String, depth: usize, visit: &mut impl FnMut(&str, &'a str) -> bool) -> Option<()> {
+fn walk<'a>(
+    text: &'a str,
+    path: &mut String,
+    depth: usize,
+    visit: &mut impl FnMut(&str, &'a str) -> bool,
+) -> Option<()> {
     let mut parser = serde_json::Deserializer::from_str(text);
     let members = parser.deserialize_map(Members).ok()?;
     parser.end().ok()?;

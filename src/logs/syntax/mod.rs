@@ -98,7 +98,9 @@ impl Parser {
     pub fn new(format: Format, head: &[u8], mapping: &Mapping) -> Result<(Self, usize)> {
         let closed = |fields| Plan::new(format, fields, false, mapping);
         let (plan, syntax, start) = match format {
-            Format::Table => Table::find(head, mapping).map(|(table, plan, start)| (plan, Syntax::Table(table), start))?,
+            Format::Table => {
+                Table::find(head, mapping).map(|(table, plan, start)| (plan, Syntax::Table(table), start))?
+            }
             Format::Access => (closed(access::FIELDS.map(String::from).into())?, Syntax::Access, 0),
             Format::W3c => (closed(declared_fields(head)?)?, Syntax::W3c, 0),
             Format::Text => {
@@ -145,7 +147,7 @@ impl Parser {
         Understanding {
             file: file.to_owned(),
             format: self.plan.format.name(),
-            roles: self.plan.describe(|cell| self.has_seen(cell)).into_iter().collect(),
+            roles: self.plan.describe(|cell| self.has_seen(cell)),
             other_fields: others.map(|cell| self.plan.fields[cell].clone()).filter(|name| !name.is_empty()).collect(),
         }
     }

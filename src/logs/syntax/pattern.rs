@@ -28,7 +28,8 @@ impl Patterns {
 
     pub fn parse(&self, chunk: &Chunk, width: usize, builder: &mut Builder) {
         // A clone has its own scratch space, for which threads would otherwise contend.
-        let mut patterns: Vec<_> = self.0.iter().map(|(it, groups)| (it.clone(), it.capture_locations(), groups)).collect();
+        let mut patterns: Vec<_> =
+            self.0.iter().map(|(it, groups)| (it.clone(), it.capture_locations(), groups)).collect();
         let mut cells = vec![0..0; width];
         for (range, line) in lines(&chunk.text).zip(chunk.first_line..) {
             let text = &chunk.text[range];

@@ -38,13 +38,16 @@ impl Table {
                     let start = line.end + if head[line.end] == b'\r' { 2 } else { 1 };
                     return Ok((Self { separator, header: header.to_vec(), width, needed }, plan, start));
                 }
-                Err(error) if named > likeliest.as_ref().map_or(1, |(most, _)| *most) => likeliest = Some((named, error)),
+                Err(error) if named > likeliest.as_ref().map_or(1, |(most, _)| *most) => {
+                    likeliest = Some((named, error))
+                }
                 Err(_) => {}
             }
         }
         let unknown = || Diagnostic::new("no line is a header, or in any format that traipse knows");
         let error = likeliest.map_or_else(unknown, |(_, error)| error);
-        Err(error.help(r"other text needs a pattern with named groups, such as `--pattern '(?<input>\w+) (?<output>\d+)'`"))
+        Err(error
+            .help(r"other text needs a pattern with named groups, such as `--pattern '(?<input>\w+) (?<output>\d+)'`"))
     }
 
     /// The length of the whole rows at the start of a text.
@@ -67,7 +70,11 @@ impl Table {
             let (line, start) = (rows.line, rows.start);
             let is_header = text[start] == self.header[0] && self.is_header(&text[start..]);
             if rows.next(text, &mut cells).is_none() {
-                return builder.fail(line, "a quote that opens here is not closed where a cell ends", "close or double it");
+                return builder.fail(
+                    line,
+                    "a quote that opens here is not closed where a cell ends",
+                    "close or double it",
+                );
             }
             if cells.len() != self.width {
                 let is_blank = |cell: &Range<usize>| text[cell.clone()].trim_ascii().is_empty();
@@ -197,7 +204,9 @@ mod tests {
     fn rows_that_the_csv_crate_writes_read_back() {
         let random = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
         let mut cell = || -> String {
-            (0..random.random_range(0..6)).map(|_| *["a", "é", ",", "\"", "\n", "\r\n", ";"].choose(random).unwrap()).collect()
+            (0..random.random_range(0..6))
+                .map(|_| *["a", "é", ",", "\"", "\n", "\r\n", ";"].choose(random).unwrap())
+                .collect()
         };
         let written: Vec<[String; 3]> = (0..2000).map(|_| [cell(), cell(), cell()]).collect();
         let mut writer = csv::Writer::from_writer(Vec::new());
