@@ -12,6 +12,7 @@ mod logs;
 mod model;
 mod passive;
 mod script;
+mod search;
 mod source;
 mod suite;
 mod time;
