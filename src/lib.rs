@@ -13,6 +13,7 @@ mod model;
 mod passive;
 mod script;
 mod search;
+mod solve;
 mod source;
 mod suite;
 mod time;
