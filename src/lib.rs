@@ -1,5 +1,6 @@
 //! Model-based testing: the cheapest suite that covers a state machine with guards, data and time.
 
+mod cache;
 #[doc(hidden)]
 pub mod cli;
 mod conform;

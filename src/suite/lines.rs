@@ -1,18 +1,18 @@
 //! Steps as lines of output. A plain transition reads the same wherever it stands, so it is spelled only once.
 
 use std::io;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::{Replay, Step, Suite, Test};
+use crate::cache::{self, warm};
 use crate::model::{Data, Model, TransitionId};
 
 /// Lines are gathered in a buffer of this size.
 pub const BUFFER_BYTES: usize = 1 << 19;
 /// How many transitions one thread spells at a time.
 const BATCH: usize = 1 << 12;
-/// How many steps are looked up before any is written, so that their waits for memory overlap.
-const LOOKAHEAD: usize = 64;
 
 pub struct Lines<'a, F> {
     model: &'a Model,
@@ -28,7 +28,15 @@ impl<'a, F: Fn(&Step, &mut Vec<u8>) + Sync> Lines<'a, F> {
         suite.tests.iter().flat_map(Test::transitions).for_each(|id| used[id.index()] = true);
         let batch = |(batch, used): (usize, &[bool])| {
             let (mut text, mut starts, mut replay) = (Vec::new(), vec![0], Replay::new(model));
-            for (id, &used) in (batch * BATCH..).map(TransitionId::new).zip(used) {
+            let transitions = &model.transitions[batch * BATCH..][..used.len()];
+            for (position, &used) in used.iter().enumerate() {
+                if position.is_multiple_of(cache::BATCH) {
+                    let ends = transitions[position..].iter().take(cache::BATCH).map(|next| &model[next.to]);
+                    let vertices = ends.clone().flat_map(|end| end.vertices.first());
+                    warm(ends.map(|end| Arc::strong_count(&end.name)));
+                    warm(vertices.map(|&vertex| model[vertex].model.is_some()));
+                }
+                let id = TransitionId::new(batch * BATCH + position);
                 if used && model.is_plain(id) {
                     replay.skip_to(model[id].from);
                     replay.step(id, Data::NONE).iter().for_each(|step| spell(step, &mut text));
@@ -44,6 +52,7 @@ impl<'a, F: Fn(&Step, &mut Vec<u8>) + Sync> Lines<'a, F> {
         Self { model, spell, batches }
     }
 
+    #[inline]
     fn spelled(&self, id: TransitionId) -> &[u8] {
         let ((text, starts), at) = (&self.batches[id.index() / BATCH], id.index() % BATCH);
         &text[starts[at] as usize..starts[at + 1] as usize]
@@ -54,11 +63,11 @@ impl<'a, F: Fn(&Step, &mut Vec<u8>) + Sync> Lines<'a, F> {
         let (model, mut replay, mut fresh) = (self.model, Replay::new(self.model), Vec::new());
         let mut skipped: Option<TransitionId> = None;
         let mut steps = test.steps().enumerate();
-        for ahead in test.transitions().chunks(LOOKAHEAD) {
+        for ahead in test.transitions().chunks(cache::BATCH) {
             if self.batches.len() > 1 {
-                std::hint::black_box(ahead.iter().filter_map(|&id| self.spelled(id).last()).fold(0, |a, b| a ^ b));
+                warm(ahead.iter().filter_map(|&id| self.spelled(id).last()).copied());
             }
-            for (position, (id, data)) in steps.by_ref().take(LOOKAHEAD) {
+            for (position, (id, data)) in steps.by_ref().take(cache::BATCH) {
                 let line = self.spelled(id);
                 // The first step of a test also visits the start.
                 if !line.is_empty() && position > 0 && data.wait == 0.0 {

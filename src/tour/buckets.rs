@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut, Range};
 
+use crate::cache::{BATCH, warm};
+
 #[derive(Clone)]
 pub struct Buckets<T> {
     starts: Vec<u32>,
@@ -28,6 +30,16 @@ impl<T: Copy + Default> Buckets<T> {
 }
 
 impl<T> Buckets<T> {
+    /// Brings some buckets into the cache, and what `read` reads for each of their first items.
+    #[inline]
+    pub fn warm(&self, keys: &[u32], read: impl Fn(&T) -> i64) {
+        if keys.len() > 2 {
+            let ends = |&key: &u32| self[key].first().map_or(0, &read) ^ self[key].last().map_or(0, &read);
+            warm(keys.iter().map(ends));
+            warm(keys.iter().flat_map(|&key| self[key].iter().take(BATCH)).map(&read));
+        }
+    }
+
     /// Where a bucket lies in `items`.
     pub fn range(&self, key: u32) -> Range<usize> {
         self.starts[key as usize] as usize..self.starts[key as usize + 1] as usize

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Tour;
 use super::buckets::Buckets;
 use super::region::NONE;
+use crate::cache::warm;
 use crate::watch::Watch;
 
 /// A move that ends a test and begins the next.
@@ -90,7 +91,7 @@ fn walk(moves: &mut impl Moves, origin: u32, size: usize, watch: &dyn Watch) -> 
         if rounds.is_multiple_of(1 << 14) {
             watch.progress("ordering", walkers.iter().map(|walker| walker.log.len() as u64).sum(), size as u64);
         }
-        std::hint::black_box(walkers.iter().fold(0, |sum, walker| sum ^ moves.peek(walker.node)));
+        warm(walkers.iter().map(|walker| moves.peek(walker.node)));
         for (walker, number) in walkers.iter_mut().zip(0..) {
             let at = walker.log.len() as u32;
             let mut made = if walker.leg == NONE { None } else { moves.leave(walker.node) };

@@ -4,11 +4,10 @@
 //! that it can along the links that this made tight. Phases grow their forests from the sinks and from the sources in
 //! turn, so that one early node cannot shadow the rest for long.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
-
 use super::buckets::Buckets;
 use super::region::NONE;
+use super::waves::Waves;
+use crate::cache::{BATCH, warm};
 use crate::watch::Watch;
 
 #[derive(Clone, Copy)]
@@ -28,6 +27,8 @@ pub struct Network {
 pub struct Flow {
     /// For each link.
     pub amounts: Vec<i64>,
+    /// A bit for each link whose amount is not 0. Searches ask nothing else, and these fit in the cache.
+    carrying: Vec<u64>,
     potentials: Vec<i64>,
 }
 
@@ -67,7 +68,11 @@ impl Network {
     }
 
     pub fn solve(&self, watch: &dyn Watch) -> Flow {
-        let mut flow = Flow { amounts: vec![0; self.links.len()], potentials: vec![0; self.supply.len()] };
+        let mut flow = Flow {
+            amounts: vec![0; self.links.len()],
+            carrying: vec![0; self.links.len().div_ceil(64)],
+            potentials: vec![0; self.supply.len()],
+        };
         let mut excess = self.supply.clone();
         let weighed = |(link, id): (&Link, u32)| ends(link, id).map(|(node, end)| (node, (end, link.weight)));
         let all = Buckets::new(excess.len(), self.links.iter().zip(0..).flat_map(weighed));
@@ -98,38 +103,39 @@ impl Flow {
         link.weight + self.potentials[link.from as usize] - self.potentials[link.to as usize]
     }
 
+    fn carries(&self, end: End) -> bool {
+        self.carrying[end.link() / 64] >> (end.link() % 64) & 1 == 1
+    }
+
     /// Dijkstra's algorithm from all sources, or backward from all sinks, until it has met all of the others.
     fn reprice(&mut self, ends: &Buckets<(End, i64)>, excess: &[i64], from_sources: bool) {
         let sign = if from_sources { 1 } else { -1 };
         // Each node's distance, and beside it in the cache, its potential.
         let mut marks: Vec<(i64, i64)> =
             self.potentials.iter().map(|&potential| (i64::MAX, sign * potential)).collect();
-        let mut level: Vec<u32> = (0..excess.len() as u32).filter(|&node| sign * excess[node as usize] > 0).collect();
-        level.iter().for_each(|&node| marks[node as usize].0 = 0);
+        let mut wave: Vec<u32> = (0..excess.len() as u32).filter(|&node| sign * excess[node as usize] > 0).collect();
+        wave.iter().for_each(|&node| marks[node as usize].0 = 0);
+        let mut waves = Waves::new(std::mem::take(&mut wave));
         let mut unmet = excess.iter().filter(|&&units| sign * units < 0).count();
-        let mut later = BinaryHeap::new();
         let mut radius = 0;
         while unmet > 0 {
-            let node = level.pop().unwrap_or_else(|| {
-                let Reverse((distance, node)) = later.pop().expect("the supply can be delivered");
-                radius = distance;
-                node
-            });
-            let (distance, potential) = marks[node as usize];
-            if distance < radius {
-                continue;
-            }
-            unmet -= usize::from(sign * excess[node as usize] < 0);
-            for &(end, weight) in &ends[node] {
-                let along = end.at_tail() == from_sources;
-                if !along && self.amounts[end.link()] == 0 {
-                    continue;
-                }
-                let mark = &mut marks[end.other as usize];
-                let slack = if along { weight + potential - mark.1 } else { 0 };
-                if radius + slack < mark.0 {
-                    mark.0 = radius + slack;
-                    if slack == 0 { level.push(end.other) } else { later.push(Reverse((mark.0, end.other))) }
+            radius = waves.next(&mut wave).expect("the supply can be delivered");
+            wave.retain(|&node| marks[node as usize].0 == radius);
+            unmet -= wave.iter().filter(|&&node| sign * excess[node as usize] < 0).count();
+            for batch in wave.chunks(BATCH).take_while(|_| unmet > 0) {
+                ends.warm(batch, |&(end, _)| marks[end.other as usize].0);
+                for &node in batch {
+                    let potential = marks[node as usize].1;
+                    for &(end, weight) in &ends[node] {
+                        let mark = &mut marks[end.other as usize];
+                        let along = end.at_tail() == from_sources;
+                        // Only a link that carries something can be taken backward, and such a link is tight.
+                        let slack = if along { weight + potential - mark.1 } else { 0 };
+                        if (radius + slack < mark.0) & (along | self.carries(end)) {
+                            mark.0 = radius + slack;
+                            waves.push(mark.0, end.other);
+                        }
+                    }
                 }
             }
         }
@@ -142,42 +148,63 @@ impl Flow {
     fn saturate(&mut self, tight: &Buckets<End>, excess: &mut [i64]) {
         loop {
             let (mut heights, reached) = self.heights(tight, excess);
-            let mut active: VecDeque<u32> = reached.iter().rev().copied().filter(|&n| excess[n as usize] > 0).collect();
+            let mut active: Vec<u32> = reached.iter().rev().copied().filter(|&n| excess[n as usize] > 0).collect();
             if active.is_empty() {
                 return;
             }
             // Heights go stale as sinks fill. Once this much is spent, measuring them afresh is cheaper.
-            let mut patience = 2 * reached.len() as i64 + tight.items.len() as i64 / 2;
-            while let Some(node) = active.pop_front().filter(|_| patience > 0) {
-                let here = node as usize;
-                let mut lowest = NONE;
-                for &end in &tight[node] {
-                    let (there, amount) = (end.other as usize, &mut self.amounts[end.link()]);
-                    patience -= 1;
-                    if there == here || !end.at_tail() && *amount == 0 {
-                        continue;
-                    }
-                    if heights[there] >= heights[here] {
-                        lowest = lowest.min(heights[there]);
-                        continue;
-                    }
-                    let units = if end.at_tail() { excess[here] } else { excess[here].min(*amount) };
-                    *amount += if end.at_tail() { units } else { -units };
-                    if excess[there] <= 0 && excess[there] + units > 0 {
-                        active.push_back(end.other);
-                    }
-                    excess[there] += units;
-                    excess[here] -= units;
-                    if excess[here] == 0 {
-                        break;
-                    }
-                }
-                if excess[here] > 0 {
-                    heights[here] = lowest.saturating_add(1);
-                    active.extend((lowest != NONE).then_some(node));
+            let mut patience = (2 * reached.len() + tight.items.len() / 8) as i64;
+            let (mut done, mut batch) = (0, Vec::new());
+            while done < active.len() && patience > 0 {
+                batch.clear();
+                batch.extend(active[done..].iter().take(BATCH));
+                done += batch.len();
+                tight.warm(&batch, |end| i64::from(heights[end.other as usize]) ^ excess[end.other as usize]);
+                for &node in &batch {
+                    patience -= self.discharge(node, &tight[node], &mut heights, excess, &mut active) as i64;
                 }
             }
+            if done == active.len() {
+                return;
+            }
         }
+    }
+
+    /// Pushes a node's excess downhill, and raises the node if some is left. Gives how many links it looked at.
+    fn discharge(
+        &mut self,
+        node: u32,
+        ends: &[End],
+        heights: &mut [u32],
+        excess: &mut [i64],
+        active: &mut Vec<u32>,
+    ) -> usize {
+        let (here, mut lowest) = (node as usize, NONE);
+        for (looked, &end) in ends.iter().enumerate() {
+            let there = end.other as usize;
+            if (there == here) | !(end.at_tail() | self.carries(end)) {
+                continue;
+            }
+            if heights[there] >= heights[here] {
+                lowest = lowest.min(heights[there]);
+                continue;
+            }
+            let (amount, carrying) = (&mut self.amounts[end.link()], &mut self.carrying[end.link() / 64]);
+            let units = if end.at_tail() { excess[here] } else { excess[here].min(*amount) };
+            *amount += if end.at_tail() { units } else { -units };
+            *carrying = *carrying & !(1 << (end.link() % 64)) | u64::from(*amount > 0) << (end.link() % 64);
+            if excess[there] <= 0 && excess[there] + units > 0 {
+                active.push(end.other);
+            }
+            excess[there] += units;
+            excess[here] -= units;
+            if excess[here] == 0 {
+                return looked + 1;
+            }
+        }
+        heights[here] = lowest.saturating_add(1);
+        active.extend((lowest != NONE).then_some(node));
+        ends.len()
     }
 
     /// How many tight links each node is from a sink, and the nodes that have a way there, nearest first.
@@ -185,16 +212,26 @@ impl Flow {
         let mut heights = vec![NONE; excess.len()];
         let mut reached: Vec<u32> = (0..excess.len() as u32).filter(|&node| excess[node as usize] < 0).collect();
         reached.iter().for_each(|&sink| heights[sink as usize] = 0);
-        let mut done = 0;
-        while let Some(&node) = reached.get(done) {
-            done += 1;
-            for &end in &tight[node] {
-                if heights[end.other as usize] == NONE && (!end.at_tail() || self.amounts[end.link()] > 0) {
-                    heights[end.other as usize] = heights[node as usize] + 1;
-                    reached.push(end.other);
+        let (mut done, mut found) = (0, reached.len());
+        reached.resize(excess.len() + 1, 0);
+        while done < found {
+            let batch = done..found.min(done + BATCH);
+            warm(reached[batch.clone()].iter().map(|&node| tight[node].first().map_or(0, |end| end.other)));
+            done = batch.end;
+            for position in batch {
+                let node = reached[position];
+                let above = heights[node as usize] + 1;
+                // Without branches, which no processor could predict here.
+                for &end in &tight[node] {
+                    let height = &mut heights[end.other as usize];
+                    let is_new = (*height == NONE) & (!end.at_tail() | self.carries(end));
+                    *height = std::hint::select_unpredictable(is_new, above, *height);
+                    reached[found] = end.other;
+                    found += usize::from(is_new);
                 }
             }
         }
+        reached.truncate(found);
         (heights, reached)
     }
 }

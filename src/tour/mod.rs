@@ -19,6 +19,7 @@ mod rural;
 mod split;
 #[cfg(test)]
 mod tests;
+mod waves;
 
 pub use buckets::Buckets;
 use demand::Demand;

@@ -13,6 +13,8 @@ use crate::script::{Map, Value};
 use crate::source::{Place, Source};
 
 const MAX_DEPTH: usize = 100;
+/// A text of more bytes than this is validated and read at the same time.
+const WORTH_A_THREAD: usize = 1 << 20;
 
 pub struct Document {
     pub source: Arc<Source>,
@@ -53,10 +55,17 @@ impl Document {
         if source.text.trim().is_empty() {
             return Err(Diagnostic::new(format!("{} is empty", source.name)));
         }
-        match json::validate(source) {
-            Ok(()) => json::read(&mut document)?,
+        let (validity, read) = match source.text.len() > WORTH_A_THREAD {
+            true => rayon::join(|| json::validate(source), || json::read(&mut document)),
+            false => (json::validate(source), json::read(&mut document)),
+        };
+        match validity {
+            Ok(()) => read?,
             Err(error) if source.name.to_lowercase().ends_with(".json") => return Err(error),
-            Err(_) => yaml::read(&mut document)?,
+            Err(_) => {
+                (document.nodes, document.unescaped) = Default::default();
+                yaml::read(&mut document)?;
+            }
         }
         Ok(document)
     }

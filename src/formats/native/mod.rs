@@ -8,7 +8,7 @@ mod tests;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::document::{Document, Node, Shape};
 use super::inputs::{self, Inputs};
@@ -62,6 +62,10 @@ struct Reader<'a> {
     parts: Parts,
     /// Each state, with its first mention.
     states: IndexMap<&'a str, Node<'a>, FxBuildHasher>,
+    /// The states with short names again, found with one visit to memory in place of three.
+    short_states: FxHashMap<ShortName, StateId>,
+    /// Whether some id is more than a position, so that two might be equal.
+    has_own_ids: bool,
     inputs: Inputs,
     no_rules: Arc<Rules>,
 }
@@ -83,7 +87,14 @@ pub fn read(document: &Document, start: Option<&str>) -> Result<Parts> {
     let mut parts = Parts { variables: declarations::variables(variables, clocks, external)?, ..Parts::default() };
     parts.name = name.and_then(Node::scalar).map_or_else(|| super::default_name(&document.source), str::to_owned);
     let inputs = declarations::inputs(inputs, &parts.variables)?;
-    let mut reader = Reader { parts, states: IndexMap::default(), inputs, no_rules: Arc::default() };
+    let mut reader = Reader {
+        parts,
+        states: IndexMap::default(),
+        short_states: FxHashMap::default(),
+        has_own_ids: false,
+        inputs,
+        no_rules: Arc::default(),
+    };
     reader.state(initial)?;
     let written = transitions.items().map(|node| reader.declare(node)).collect::<Result<Vec<_>>>()?;
     reader.parts.transitions.reserve(written.len());
@@ -95,8 +106,19 @@ pub fn read(document: &Document, start: Option<&str>) -> Result<Parts> {
         let script = rules::expression(&mut Scope::new(&mut reader.parts.variables), condition, "a condition")?;
         reader.parts.always.push(script);
     }
-    reader.refuse_equal_ids(transitions)?;
+    reader.refuse_equal_ids()?;
     reader.finish(initial, finals, start)
+}
+
+/// A name's bytes, and last its length.
+type ShortName = [u8; 12];
+
+fn short_name(name: &str) -> Option<ShortName> {
+    let mut short = ShortName::default();
+    let [bytes @ .., length] = &mut short;
+    bytes.get_mut(..name.len())?.copy_from_slice(name.as_bytes());
+    *length = name.len() as u8;
+    Some(short)
 }
 
 /// A transition as written, with the states that it names.
@@ -109,12 +131,18 @@ struct Written<'a> {
 
 impl<'a> Reader<'a> {
     fn state(&mut self, node: Node<'a>) -> Result<StateId> {
-        let entry = self.states.entry(node.text("the name of a state")?);
+        let name = node.text("the name of a state")?;
+        let short = short_name(name);
+        if let Some(&id) = short.and_then(|short| self.short_states.get(&short)) {
+            return Ok(id);
+        }
+        let entry = self.states.entry(name);
         if *entry.key() == "*" {
             return Err(node.error("`*` stands for every state, and only as the whole of `from`"));
         }
         let id = StateId::new(entry.index());
         entry.or_insert(node);
+        self.short_states.extend(short.map(|short| (short, id)));
         Ok(id)
     }
 
@@ -128,6 +156,7 @@ impl<'a> Reader<'a> {
         let from = from
             .filter(|from| from.items().next().is_some())
             .ok_or_else(|| node.error("this transition has no `from`"))?;
+        self.has_own_ids |= id.is_some() || from.scalar().is_none();
         let mut last = None;
         if from.scalar() != Some("*") {
             for state in from.items() {
@@ -208,12 +237,9 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn refuse_equal_ids(&self, transitions: Node) -> Result<()> {
+    fn refuse_equal_ids(&self) -> Result<()> {
         let mut seen = FxHashSet::default();
-        let only_positions = transitions
-            .items()
-            .all(|node| node.get("id").is_none() && node.get("from").is_some_and(|from| from.scalar().is_some()));
-        match self.parts.edges.iter().find(|edge| !only_positions && !seen.insert(&edge.id)) {
+        match self.parts.edges.iter().find(|edge| self.has_own_ids && !seen.insert(&edge.id)) {
             Some(edge) => Err(Diagnostic::new(format!("two transitions have the id `{}`", edge.id))
                 .at(&edge.place)
                 .help("give each its own `id`, and both the same `input`")),
