@@ -5,49 +5,73 @@ use std::collections::BinaryHeap;
 
 use super::buckets::Buckets;
 use super::counts::{Counts, Exits};
-use super::demand::Demand;
+use super::demand::{Demand, Progress};
 use super::euler;
 use super::region::{NONE, Price, Region};
-use super::relax::{self, Relaxation};
+use super::relax::{self, Quota, Relaxation};
 use super::{MOST_STEPS, TooLarge, Tour};
 
-/// How often the flow may rearrange itself around new joins, which can part it elsewhere, before it is held in place.
-const FREE_ROUNDS: usize = 3;
+/// Rounds of rearranging are repeated until they have looked at this many arcs, and at most [`MOST_ROUNDS`] times.
+const ROUND_WORK: usize = 500_000;
+const MOST_ROUNDS: usize = 4;
 
 /// A tour that meets the demand but may pass the cap, and a lower bound on its price.
 pub fn tour(region: &Region, demand: &Demand) -> Result<(Tour, Price), TooLarge> {
-    let balance = |arcs: &[u32], quotas| Relaxation::new(region, arcs, quotas, 1, |price| region.weight(price)).counts;
-    let quotas = relax::quotas(region, demand);
-    let mut counts = balance(&demand.arcs, &quotas);
-    let bound = counts.price(region);
-    let mut required = demand.arcs.clone();
-    if !demand.groups.is_empty() {
-        required.extend(representatives(region, demand, &counts));
-        counts = balance(&required, &[]);
+    let relaxed = balance(region, &demand.arcs, &relax::quotas(region, demand));
+    let bound = relaxed.price(region);
+    if demand.groups.is_empty() {
+        return Ok((connect(region, demand.arcs.clone(), relaxed)?, bound));
     }
-    for round in 0.. {
+    let through = |arcs: Vec<u32>| {
+        let counts = balance(region, &arcs, &[]);
+        connect(region, arcs, counts)
+    };
+    let mut tour = through([&demand.arcs[..], &representatives(region, demand, &relaxed)].concat())?;
+    // The tour may meet a group earlier than by the arc that was chosen for it, and can then do without that arc.
+    for _ in 0..rounds(region) {
+        let price = region.price(&tour);
+        if price <= bound || region.watch.interrupted() {
+            break;
+        }
+        let mut progress = Progress::new(region, demand);
+        match through(tour.steps.iter().copied().filter(|&arc| progress.take(arc)).collect()) {
+            Ok(shorter) if region.price(&shorter) < price => tour = shorter,
+            _ => break,
+        }
+    }
+    Ok((tour, bound))
+}
+
+fn rounds(region: &Region) -> usize {
+    (ROUND_WORK / region.out.items.len()).clamp(1, MOST_ROUNDS)
+}
+
+fn balance(region: &Region, arcs: &[u32], quotas: &[Quota]) -> Counts {
+    Relaxation::new(region, arcs, quotas, 1, |price| region.weight(price)).counts
+}
+
+/// A tour of the required arcs, from the flow that balances them.
+fn connect(region: &Region, mut required: Vec<u32>, mut counts: Counts) -> Result<Tour, TooLarge> {
+    for round in 1.. {
         let joins = joins(region, &counts);
         if joins.is_empty() {
             break;
         }
-        if round >= FREE_ROUNDS {
+        // The flow may rearrange itself around new joins, and come apart elsewhere. In the end it is held in place.
+        if round > rounds(region) {
             required = region.out.items.iter().copied().filter(|&arc| counts.arcs[arc as usize] > 0).collect();
         }
         required.extend(joins);
-        counts = balance(&required, &[]);
+        counts = balance(region, &required, &[]);
     }
-    TooLarge::check(counts.steps() as f64, MOST_STEPS)?;
+    let size = counts.steps();
+    TooLarge::check(size as f64, MOST_STEPS)?;
     counts.leave_open();
-    let mut tour = euler::trail(
-        &mut Exits::new(region, &counts),
-        region.graph.start,
-        Vec::new(),
-        counts.steps() as usize,
-        region.watch,
-    );
+    let mut exits = Exits::new(region, &counts);
+    let mut tour = euler::trail(&mut exits, region.graph.start, Vec::new(), size as usize, region.watch);
     tour.ends.dedup();
     tour.ends.retain(|&end| end > 0);
-    Ok((tour, bound))
+    Ok(tour)
 }
 
 /// An arc for every group: one that the relaxed flow takes if possible, and the one that serves most groups.

@@ -214,6 +214,10 @@ fn larger_covers_come_close_to_their_bounds() {
 fn long_chains_and_wide_nodes_are_solved() {
     let chain = plain(100_001, (0..100_000).flat_map(|node| [(node, node + 1), (node + 1, node)]));
     assert_eq!(cover(&chain, &everything(&chain), 0, &()).unwrap().lower_bound, 200_001.0);
+    let groups =
+        (1..=100_000).map(|node| [2 * node - 2, 2 * node + 1].into_iter().filter(|&arc| arc < 200_000).collect());
+    let nodes = Needs { groups: groups.collect(), ..Needs::default() };
+    assert_eq!(cover(&chain, &nodes, 0, &()).unwrap().steps.len(), 100_000);
     let star = plain(10_001, (1..=10_000).map(|leaf| (0, leaf)));
     assert_eq!(cover(&star, &everything(&star), 0, &()).unwrap().ends.len(), 10_000);
     assert_eq!(walks(&star, 3, 0, &()).unwrap().1, 10_000);

@@ -1,3 +1,4 @@
 //! The product as users call it. One module for each command, in one binary so that it links once.
 
+mod generate;
 mod project;
