@@ -141,9 +141,7 @@ impl Repair<'_> {
         self.data[last].args.iter().for_each(|value| gather(value, &mut pool));
         let letters = ('a'..='z').map(String::from).chain((1..).map(|number| format!("a{number}")));
         let unused = letters.map(|name| Value::from(name.as_str())).find(|name| !pool.contains(name));
-        pool.extend(unused);
-        pool.insert("".into());
-        pool
+        unused.into_iter().chain(pool).chain(["".into()]).collect()
     }
 }
 

@@ -48,7 +48,7 @@ fn one_step_gets_the_values_that_a_person_would_pick() {
         ("on: bool, size: [s, m, l]", "!on && size == 'l'", "(false,\"l\")"),
         ("s: string", "s == 'open sesame'", "(\"open sesame\")"),
         ("s: string", "s != 'a'", "(\"b\")"),
-        ("s: string", "s.length >= 5 && s.includes('@')", "(\"aaaa@\")"),
+        ("s: string", "s.length >= 5 && s.includes('@')", "(\"a@aaa\")"),
         ("xs: {list: 0..99}", "xs.length == 3 && xs.includes(42) && xs[0] > xs[1]", "([42,1,1])"),
     ];
     let wrong: Vec<_> = cases
