@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::model::ModelFiles;
 use super::output::Output;
+use super::stopwatch::Stopwatch;
 use super::terminal::{self, Terminal};
 use super::{Status, suite};
 use crate::diagnostic::{Diagnostic, Result, Severity};
@@ -53,21 +54,29 @@ pub struct Generate {
     /// Another seed gives another suite
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Say how long each phase took
+    #[arg(long)]
+    timings: bool,
     #[command(flatten)]
     output: Output,
 }
 
 impl Generate {
     pub fn run(self) -> Result<Status> {
-        let Self { model, cover, k, reset_cost, max_steps, extend, margin, seed, output } = self;
+        let Self { model, cover, k, reset_cost, max_steps, extend, margin, seed, timings, output } = self;
+        let stopwatch = Stopwatch::start("reading");
         let model = model.load()?;
         let extend = extend.map(Source::read).transpose()?;
         let options = Options { cover, k, reset_cost, max_steps, extend, margin, seed };
-        let suite = generate(&model, &options, &Terminal::watch())?;
+        let suite = generate(&model, &options, &stopwatch.beside(Terminal::watch()))?;
         if suite.summary.targets == 0 {
             terminal::show(&Diagnostic::new("the model has nothing of this kind to cover").severity(Severity::Warning));
         }
+        stopwatch.enter("writing");
         let status = suite::write(&output, &model, &suite);
+        if timings {
+            terminal::say(&stopwatch.report());
+        }
         // The process is about to end, and freeing a large model piece by piece would only delay that.
         std::mem::forget(model);
         status

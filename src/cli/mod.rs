@@ -5,6 +5,7 @@ mod logs;
 mod model;
 mod monitor;
 mod output;
+mod stopwatch;
 mod suite;
 mod terminal;
 

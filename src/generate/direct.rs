@@ -23,6 +23,7 @@ pub fn all_walks(model: &Model, options: &Options, watch: &dyn Watch) -> Result<
     let graph = relaxed::bare(model, options);
     let merged = Merged::new(&graph, &graph.access(None), relaxed::kinds(model));
     let walked = tour::walks(merged.as_ref().map_or(&graph, |merged| &merged.graph), options.k, options.seed, watch);
+    watch.progress("checking", 0, 1);
     let (tour, targets) = match (walked, &merged) {
         (Ok((tour, targets)), Some(merged)) => (merged.realize(&graph, tour), targets),
         (Ok((tour, targets)), None) => (Some(tour), targets),
@@ -47,7 +48,9 @@ pub fn plan(job: &Job) -> Result<Option<Plan>> {
     }
     let needs = job.targets.needs(&job.wanted, relaxed);
     let cover = |graph: &Graph, needs: &Needs| {
-        tour::cover(graph, needs, options.seed, job.watch).map_err(|size| too_large(options, size))
+        let tour = tour::cover(graph, needs, options.seed, job.watch);
+        job.watch.progress("checking", 0, 1);
+        tour.map_err(|size| too_large(options, size))
     };
     let accepted = |tour: &Tour| tests(model, options, tour, |arc| relaxed.transition(arc));
     let cost = |tests: &Vec<Test>| total_cost(model, tests, options.reset_cost);

@@ -92,6 +92,7 @@ impl Options {
 /// The cheapest suite that can be found for a model, with a proved bound on how much cheaper one could be.
 pub fn generate(model: &Model, options: &Options, watch: &dyn Watch) -> Result<Suite> {
     options.check()?;
+    watch.progress("listing", 0, 1);
     if let Some(suite) = direct::all_walks(model, options, watch)? {
         return Ok(suite);
     }

@@ -9,7 +9,7 @@ use super::merged::Merged;
 use super::obstacles::{Blame, Obstacle, obstacles};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::{EdgeId, Model, TransitionId};
-use crate::tour::{self, Access, Arc, Graph, LineGraph, Needs, TooLarge};
+use crate::tour::{self, Access, Arc, Graph, LineGraph, Needs, Size, TooLarge};
 
 pub struct Relaxed {
     /// For k = 1, its nodes are the states and its arcs the transitions. For longer walks, a node also remembers the
@@ -46,13 +46,15 @@ pub fn kinds(model: &Model) -> Vec<u32> {
 
 pub fn too_large(options: &Options, size: TooLarge) -> Diagnostic {
     let show = |count: f64| if count < 1e15 { HumanFloatCount(count).to_string() } else { format!("{count:.1e}") };
-    let steps = show(size.steps.min(f64::MAX));
-    let error = Diagnostic::new(match options.k {
-        1 => format!("the suite would have at least {steps} steps"),
-        k => format!("with -k {k}, the suite would have at least {steps} steps"),
+    let (k, count, limit) = (options.k, show(size.count.min(f64::MAX)), show(size.limit as f64));
+    let error = Diagnostic::new(match size.of {
+        Size::Steps => format!("the suite would have at least {count} steps"),
+        Size::Walks if size.count.is_infinite() => format!("-k {k} asks for more than {count} walks"),
+        Size::Walks => format!("-k {k} asks for {count} walks, and each takes a step of the suite"),
+        Size::ShorterWalks => format!("-k {k} leads through {count} shorter walks"),
     });
-    let help = if options.k > 1 { "choose a smaller -k" } else { "cover less, or split the model" };
-    error.help(format!("the limit for this job is {}; {help}", show(size.limit as f64)))
+    let help = if k > 1 { "choose a smaller -k" } else { "cover less, or split the model" };
+    error.help(format!("the limit for this job is {limit}; {help}"))
 }
 
 impl Relaxed {

@@ -87,10 +87,10 @@ fn walk(moves: &mut impl Moves, origin: u32, size: usize, watch: &dyn Watch) -> 
     let mut loose: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
     let (mut busy, mut rounds) = (true, 0u64);
     while std::mem::take(&mut busy) {
-        rounds += 1;
         if rounds.is_multiple_of(1 << 14) {
             watch.progress("ordering", walkers.iter().map(|walker| walker.log.len() as u64).sum(), size as u64);
         }
+        rounds += 1;
         warm(walkers.iter().map(|walker| moves.peek(walker.node)));
         for (walker, number) in walkers.iter_mut().zip(0..) {
             let at = walker.log.len() as u32;

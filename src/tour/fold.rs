@@ -12,7 +12,7 @@ use super::counts::{Counts, Exits};
 use super::euler::{self, Moves, SILENT};
 use super::flow::Network;
 use super::region::{NONE, Region};
-use super::{MOST_STEPS, TooLarge, Tour};
+use super::{MOST_STEPS, Size, TooLarge, Tour};
 
 /// Marks the arc of the last walk among those with one prefix.
 const YOUNGEST: u32 = 1 << 31;
@@ -68,15 +68,17 @@ pub fn count(region: &Region, k: usize, limit: u64) -> Result<u64, TooLarge> {
             break;
         }
     }
-    TooLarge::check(if longest > limit as f64 { longest } else { shorter }, limit)?;
+    Size::Walks.check(longest, limit)?;
+    Size::ShorterWalks.check(shorter, limit)?;
     Ok(longest as u64)
 }
 
 pub fn tour(region: &Region, k: usize) -> Result<(Tour, u64), TooLarge> {
+    region.watch.progress("folding", 0, 1);
     let targets = count(region, k, MOST_STEPS / 2)?;
     let mut walks = Walks::new(region, k);
     let short = walks.short_tests();
-    TooLarge::check(short.iter().map(|&(length, _)| length as f64).sum(), MOST_STEPS)?;
+    Size::Steps.check(short.iter().map(|&(length, _)| length as f64).sum(), MOST_STEPS)?;
     let mut tour = if targets == 0 { Tour::default() } else { walks.tour(targets)? };
     short.iter().for_each(|&(_, test)| tour.push(walks.arcs(test)));
     tour.lower_bound = region.cost(region.price(&tour));
@@ -175,7 +177,7 @@ impl<'a> Walks<'a> {
             origin = first;
         }
         let size = targets + climbs + counts.steps() as u64;
-        TooLarge::check(size as f64, MOST_STEPS)?;
+        Size::Steps.check(size as f64, MOST_STEPS)?;
         let (nodes, longest) = (self.levels[1], self.levels[self.top()]);
         for walk in 0..self.walks.len() as u32 {
             let onward = self.extensions(if walk < longest { walk } else { self.walks[walk as usize].suffix });

@@ -75,9 +75,19 @@ pub struct Tour {
 /// A job that is refused for its size.
 #[derive(Clone, Copy, Debug)]
 pub struct TooLarge {
-    /// The tour would have at least this many.
-    pub steps: f64,
+    pub count: f64,
+    pub of: Size,
     pub limit: u64,
+}
+
+/// What there is too much of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Size {
+    /// The count may have stopped short of the whole.
+    Steps,
+    Walks,
+    /// Those of fewer than k arcs.
+    ShorterWalks,
 }
 
 /// Whether some test can take an arc, or why none can.
@@ -110,9 +120,9 @@ impl Tour {
     }
 }
 
-impl TooLarge {
-    fn check(steps: f64, limit: u64) -> Result<(), Self> {
-        if steps > limit as f64 { Err(Self { steps, limit }) } else { Ok(()) }
+impl Size {
+    fn check(self, count: f64, limit: u64) -> Result<(), TooLarge> {
+        if count > limit as f64 { Err(TooLarge { count, of: self, limit }) } else { Ok(()) }
     }
 }
 

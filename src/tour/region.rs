@@ -89,6 +89,11 @@ impl<'a> Region<'a> {
         Self { open: self.open.clone(), out: self.out.clone(), prices: vec![1; self.open.len()], reset: 0, ..*self }
     }
 
+    /// How often a refinement that solves a flow each time may be repeated.
+    pub fn rounds(&self) -> usize {
+        (500_000 / self.out.items.len()).clamp(1, 5)
+    }
+
     pub fn capped(&self) -> bool {
         self.cap < UNCAPPED
     }

@@ -14,8 +14,6 @@ use super::region::{Least, Price, Region};
 
 /// The most links that the search for cuts looks at, in each direction.
 const CUT_WORK: usize = 5_000_000;
-/// The most flows that are solved to count the tests that a cap forces.
-const CAP_ROUNDS: usize = 6;
 
 /// Arcs of which a tour takes at least so many, beyond the required ones. No two quotas share an arc.
 pub type Quota<'a> = (&'a [u32], i64);
@@ -135,10 +133,11 @@ pub fn bound(region: &Region, demand: &Demand) -> Price {
     }
     let (mut tests, layers) = layers(region, demand);
     let layers: Vec<Quota> = layers.iter().map(|(arcs, times)| (&arcs[..], *times)).collect();
+    let neither = (layers.is_empty() && groups.is_empty()).then_some(&groups);
     let (by_steps, mut best) = (region.by_steps(), 0);
-    for quotas in [&layers, &groups].into_iter().skip(usize::from(layers.is_empty())) {
+    for quotas in [&layers, &groups].into_iter().filter(|quotas| !quotas.is_empty()).chain(neither) {
         // More tests need more steps, which may need more tests.
-        for _ in 0..CAP_ROUNDS {
+        for _ in 0..region.rounds() {
             let steps = Relaxation::new(&by_steps, &demand.arcs, quotas, tests, |price| price).counts.steps();
             let needed = (steps as usize).div_ceil(region.cap) as i64;
             if needed <= tests {

@@ -9,11 +9,7 @@ use super::demand::{Demand, Progress};
 use super::euler;
 use super::region::{NONE, Price, Region};
 use super::relax::{self, Quota, Relaxation};
-use super::{MOST_STEPS, TooLarge, Tour};
-
-/// Rounds of rearranging are repeated until they have looked at this many arcs, and at most [`MOST_ROUNDS`] times.
-const ROUND_WORK: usize = 500_000;
-const MOST_ROUNDS: usize = 4;
+use super::{MOST_STEPS, Size, TooLarge, Tour};
 
 /// A tour that meets the demand but may pass the cap, and a lower bound on its price.
 pub fn tour(region: &Region, demand: &Demand) -> Result<(Tour, Price), TooLarge> {
@@ -28,7 +24,7 @@ pub fn tour(region: &Region, demand: &Demand) -> Result<(Tour, Price), TooLarge>
     };
     let mut tour = through([&demand.arcs[..], &representatives(region, demand, &relaxed)].concat())?;
     // The tour may meet a group earlier than by the arc that was chosen for it, and can then do without that arc.
-    for _ in 0..rounds(region) {
+    for _ in 0..region.rounds() {
         let price = region.price(&tour);
         if price <= bound || region.watch.interrupted() {
             break;
@@ -40,10 +36,6 @@ pub fn tour(region: &Region, demand: &Demand) -> Result<(Tour, Price), TooLarge>
         }
     }
     Ok((tour, bound))
-}
-
-fn rounds(region: &Region) -> usize {
-    (ROUND_WORK / region.out.items.len()).clamp(1, MOST_ROUNDS)
 }
 
 fn balance(region: &Region, arcs: &[u32], quotas: &[Quota]) -> Counts {
@@ -58,14 +50,14 @@ fn connect(region: &Region, mut required: Vec<u32>, mut counts: Counts) -> Resul
             break;
         }
         // The flow may rearrange itself around new joins, and come apart elsewhere. In the end it is held in place.
-        if round > rounds(region) {
+        if round > region.rounds() {
             required = region.out.items.iter().copied().filter(|&arc| counts.arcs[arc as usize] > 0).collect();
         }
         required.extend(joins);
         counts = balance(region, &required, &[]);
     }
     let size = counts.steps();
-    TooLarge::check(size as f64, MOST_STEPS)?;
+    Size::Steps.check(size as f64, MOST_STEPS)?;
     counts.leave_open();
     let mut exits = Exits::new(region, &counts);
     let mut tour = euler::trail(&mut exits, region.graph.start, Vec::new(), size as usize, region.watch);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::demand::{Demand, Progress};
 use super::region::{Least, Region, Tree};
-use super::{MOST_STEPS, TooLarge, Tour};
+use super::{MOST_STEPS, Size, TooLarge, Tour};
 
 /// The most arcs that a test looks through for the next thing to do.
 const HORIZON: usize = 300;
@@ -19,6 +19,7 @@ struct Builder<'a> {
 
 /// A tour that meets the demand within the cap, given one that meets it without.
 pub fn within_cap(region: &Region, demand: &Demand, whole: &Tour) -> Result<Tour, TooLarge> {
+    region.watch.progress("splitting", 0, 1);
     let (before, after) = (&region.paths_from(region.graph.start, Least::Steps), &region.paths_to_end(Least::Steps));
     let builder = || Builder { region, before, after, progress: Progress::new(region, demand), tour: Tour::default() };
     let (cut, grown) = (builder().cut(whole)?, builder().grow(demand)?);
@@ -124,6 +125,6 @@ impl Builder<'_> {
         test.extend(self.after.climb(self.region.head(test[end - 1])));
         self.take(&test[end..]);
         self.tour.push(test);
-        TooLarge::check(self.tour.steps.len() as f64, MOST_STEPS)
+        Size::Steps.check(self.tour.steps.len() as f64, MOST_STEPS)
     }
 }

@@ -226,9 +226,9 @@ fn long_chains_and_wide_nodes_are_solved() {
 #[test]
 fn absurd_sizes_are_refused_before_they_are_built() {
     let loops = plain(1, [(0, 0); 10]);
-    assert_eq!(walks(&loops, 15, 0, &()).unwrap_err().steps, 1e15);
+    assert_eq!(walks(&loops, 15, 0, &()).unwrap_err().count, 1e15);
     let comb = plain(200_001, (0..100_000).flat_map(|node| [(node, node + 1), (node, node + 100_001)]));
-    assert!(cover(&comb, &everything(&comb), 0, &()).unwrap_err().steps > 5e9);
+    assert!(cover(&comb, &everything(&comb), 0, &()).unwrap_err().count > 5e9);
 }
 
 #[test]

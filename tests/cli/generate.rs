@@ -184,10 +184,17 @@ fn a_large_model_gives_the_same_bytes_on_any_number_of_threads() {
 }
 
 #[test]
+fn timings_name_each_phase() {
+    let err = generate(DOOR, &["-k", "2", "--timings"]).err;
+    let phases: Vec<_> = err.lines().filter_map(|line| line.split_whitespace().next()).collect();
+    assert_eq!(phases, ["reading", "listing", "folding", "balancing", "ordering", "checking", "writing"]);
+}
+
+#[test]
 fn impossible_options_are_refused() {
     let loops = "{initial: a, transitions: [{from: a}, {from: a}]}";
-    generate(loops, &["-k", "40"]).refused(&["at least 1,099,511,627,776 steps", "smaller -k"]);
-    generate(loops, &["-k", "30", "--max-steps", "99"]).refused(&["1,073,741,824 steps"]);
+    generate(loops, &["-k", "40"]).refused(&["1,099,511,627,776 walks", "smaller -k"]);
+    generate(loops, &["-k", "30", "--max-steps", "99"]).refused(&["1,073,741,824 walks"]);
     generate(loops, &["-k", "0"]).refused(&["-k lies between 1 and 1000"]);
     generate(loops, &["-k", "2", "--cover", "states"]).refused(&["add `transitions`"]);
     generate(loops, &["-k", "3", "--max-steps", "2"]).refused(&["at least 3"]);
