@@ -1,10 +1,12 @@
 //! Model-based testing: the cheapest suite that covers a state machine with guards, data and time.
 
 mod cache;
+mod check;
 #[doc(hidden)]
 pub mod cli;
 mod conform;
 mod diagnostic;
+mod explore;
 mod export;
 mod formats;
 mod generate;

@@ -1,5 +1,6 @@
 //! The command line: arguments, progress and printing. One file for each command, and no logic.
 
+mod check;
 mod generate;
 mod logs;
 mod model;
@@ -24,6 +25,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find mistakes in a model
+    Check(check::Check),
     /// Write the cheapest suite that covers a model
     Generate(generate::Generate),
     /// Test a system from its logs
@@ -45,6 +48,7 @@ impl Status {
 
 fn dispatch(command: Command) -> Result<Status> {
     match command {
+        Command::Check(command) => command.run(),
         Command::Generate(command) => command.run(),
         Command::Monitor(command) => command.run(),
     }

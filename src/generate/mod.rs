@@ -5,6 +5,7 @@
 
 mod direct;
 mod extend;
+mod guarded;
 mod job;
 mod merged;
 mod obstacles;
@@ -13,7 +14,8 @@ mod targets;
 
 use std::sync::Arc;
 
-use job::{Job, Plan};
+pub use guarded::{Remainder, replan};
+use job::Job;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::Model;
@@ -98,12 +100,8 @@ pub fn generate(model: &Model, options: &Options, watch: &dyn Watch) -> Result<S
     }
     let job = Job::new(model, options, watch)?;
     let plan = match direct::plan(&job)? {
-        Some(plan) => plan,
-        None => guarded(&job)?,
+        Some(plan) => guarded::wait_less(&job, plan),
+        None => guarded::plan(&job)?,
     };
     job.finish(plan)
-}
-
-fn guarded(_job: &Job) -> Result<Plan> {
-    Err(Diagnostic::new("this model needs a planner for guards and data"))
 }

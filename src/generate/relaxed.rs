@@ -119,9 +119,14 @@ impl Relaxed {
 
     /// What is needed to say why a target is out of reach.
     pub fn blame<'a>(&'a self, model: &'a Model) -> Blame<'a> {
+        Blame::new(model, &self.obstacles, self.with_choices().access(None))
+    }
+
+    /// The graph with the arcs that the system chooses back in their places.
+    pub fn with_choices(&self) -> Graph {
         let mut graph = self.graph.clone();
         self.choices.iter().for_each(|&(arc, from)| graph.arcs[arc as usize].from = from);
-        Blame::new(model, &self.obstacles, graph.access(None))
+        graph
     }
 }
 

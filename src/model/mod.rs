@@ -130,6 +130,17 @@ impl Deref for Model {
 }
 
 impl Parts {
+    /// Adds a twin of a transition that has no guard and no effect, and leads nowhere. To reach the twin is to get to
+    /// where the transition's guard is tested.
+    pub fn add_twin(&mut self, id: TransitionId) -> TransitionId {
+        let original = self.transitions[id.index()].clone();
+        let Rules { prelude, args, .. } = Rules::clone(&original.rules);
+        let (rules, to) = (Arc::new(Rules { prelude, args, ..Rules::default() }), StateId::new(self.states.len()));
+        self.states.push(State { name: "".into(), is_final: false, vertices: Vec::new() });
+        self.transitions.push(Transition { to, rules, ..original });
+        TransitionId::new(self.transitions.len() - 1)
+    }
+
     /// Every script in the model.
     pub fn scripts(&self) -> impl Iterator<Item = &Script> + Clone {
         self.transitions.iter().flat_map(|transition| transition.rules.scripts()).chain(&self.always)

@@ -15,10 +15,7 @@ pub fn refuse_aliases<'a>(scripts: impl Iterator<Item = &'a Script> + Clone) -> 
         changes.entry(slot).and_modify(|deepest| *deepest = depth.max(*deepest)).or_insert(depth);
     }
     for script in scripts.filter(|_| !changes.is_empty()) {
-        let statements = match &script.root.kind {
-            Kind::Sequence(all) => all,
-            _ => std::slice::from_ref(&script.root),
-        };
+        let statements = script.root.statements();
         for (index, statement) in statements.iter().enumerate() {
             let mut shared = statement.walk().filter_map(|node| shared_by(node, &changes));
             if let Some(source) = shared.find(|source| !is_replaced(source, &statements[index + 1..])) {
@@ -72,7 +69,7 @@ fn shared_in<'a>(value: &'a Expr, target: (Slot, usize), changes: &Changes) -> O
 }
 
 /// Whether the variable gets a new value before anything changes in place, as in `order = cart; cart = []`.
-fn is_replaced(source: &Expr, later: &[Expr]) -> bool {
+fn is_replaced(source: &Expr, later: &[&Expr]) -> bool {
     let mut unchanged = later.iter().take_while(|statement| statement.walk().all(|node| changed(node).is_none()));
     unchanged.any(|statement| match &statement.kind {
         Kind::Assign { operands, .. } => source.slot().is_some() && operands[0].slot() == source.slot(),

@@ -149,6 +149,25 @@ impl Builtin {
 }
 
 impl Expr {
+    /// The condition that holds when this one does not.
+    pub fn negated(&self) -> Self {
+        Self { kind: Kind::Not(Box::new(self.clone())), span: self.span }
+    }
+
+    /// A node of some kind over this expression and another, in the place of the other.
+    pub fn with(self, other: Self, kind: impl FnOnce(Box<[Self; 2]>) -> Kind) -> Self {
+        Self { span: other.span, kind: kind(Box::new([self, other])) }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        self.with(other, |pair| Kind::Logic(Logic::And, pair))
+    }
+
+    /// A constant in the place of this expression.
+    pub fn replaced_by(&self, value: impl Into<Value>) -> Self {
+        Self { kind: Kind::Constant(value.into()), span: self.span }
+    }
+
     pub fn operands(&self) -> &[Expr] {
         match &self.kind {
             Kind::Constant(_) | Kind::Variable(_) | Kind::Clock(_) | Kind::Argument(_) | Kind::Reply => &[],
@@ -168,6 +187,32 @@ impl Expr {
             pending.extend(next.operands().iter().rev());
             Some(next)
         })
+    }
+
+    /// Its statements in order, or else itself.
+    pub fn statements(&self) -> Vec<&Expr> {
+        match &self.kind {
+            Kind::Sequence(all) => all.iter().flat_map(Expr::statements).collect(),
+            _ => vec![self],
+        }
+    }
+
+    /// The conditions that `&&` joins, or else itself.
+    pub fn conjuncts(&self) -> Vec<&Expr> {
+        match &self.kind {
+            Kind::Logic(Logic::And, pair) => pair.iter().flat_map(Expr::conjuncts).collect(),
+            _ => vec![self],
+        }
+    }
+
+    /// The positions of the arguments that it uses, with repeats.
+    pub fn arguments(&self) -> impl Iterator<Item = usize> {
+        self.walk().filter_map(|node| if let Kind::Argument(position) = node.kind { Some(position) } else { None })
+    }
+
+    /// The numbers and strings written in it.
+    pub fn constants(&self) -> impl Iterator<Item = &Value> {
+        self.walk().filter_map(|node| if let Kind::Constant(value) = &node.kind { Some(value) } else { None })
     }
 
     /// The variable or clock, if this is just its name.
@@ -214,6 +259,11 @@ impl Script {
     pub fn constant(value: Value, text: &str, place: &Place) -> Self {
         let root = Expr { kind: Kind::Constant(value), span: Span { start: 0, end: text.len() as u32 } };
         Self { text: text.into(), place: place.clone(), root, strictly_boolean: false }
+    }
+
+    /// Another script made from parts of this one.
+    pub fn with_root(&self, root: Expr) -> Self {
+        Self { text: self.text.clone(), place: self.place.clone(), root, strictly_boolean: false }
     }
 
     /// The text of a part of the script.

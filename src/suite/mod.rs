@@ -12,6 +12,7 @@ use serde::Serialize;
 
 pub use saved::{Misfit, Saved, SavedTest};
 pub use step::{Replay, Step, Visit};
+pub use text::in_brief;
 pub(crate) use text::printable;
 
 use crate::diagnostic::{Diagnostic, Result};

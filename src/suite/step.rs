@@ -60,6 +60,21 @@ pub struct Replay<'a> {
     is_first: bool,
 }
 
+impl Step {
+    /// What the tester does in a step that the model cannot finish, and so expects nothing of.
+    pub fn tried(model: &Model, id: TransitionId, data: &Data) -> Self {
+        let names = model.parameters(id).iter().map(|parameter| &parameter.name);
+        Self {
+            transition: model[id].id.clone(),
+            wait: Some(data.wait).filter(|&wait| wait > 0.0),
+            input: model[id].input.map(|input| model[input].name.clone()),
+            args: stated(names.zip(&data.args)),
+            to: model[model[id].to].name.clone(),
+            ..Self::default()
+        }
+    }
+}
+
 impl<'a> Replay<'a> {
     pub fn new(model: &'a Model) -> Self {
         Self { model, at: model.start(), is_first: true }

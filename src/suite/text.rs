@@ -95,6 +95,26 @@ fn cells(step: &Step) -> [String; 4] {
     [&action(step), &expectation(step), &*step.to, id].map(|cell| printable(cell).into_owned())
 }
 
+/// What the tester does in some steps, on one line.
+pub fn in_brief(steps: &[Step]) -> String {
+    const MOST_SHOWN: usize = 30;
+    let shown: Vec<String> = steps
+        .iter()
+        .map(|step| Some(action(step)).filter(|it| !it.is_empty()).unwrap_or(step.transition.to_string()))
+        .collect();
+    let runs = shown
+        .chunk_by(|a, b| a == b)
+        .map(|run| if run.len() > 1 { format!("{} x {}", run[0], run.len()) } else { run[0].clone() });
+    let mut runs: Vec<String> = runs.collect();
+    if runs.len() > MOST_SHOWN {
+        runs.splice(
+            MOST_SHOWN / 2..runs.len() - MOST_SHOWN / 2,
+            [format!("... ({} in all)", plural(steps.len(), "step"))],
+        );
+    }
+    if runs.is_empty() { "the start".into() } else { printable(&runs.join("; ")).into_owned() }
+}
+
 fn action(step: &Step) -> String {
     let wait = step.wait.filter(|&wait| wait > 0.0).map(|wait| format!("wait {}", time::show(wait)));
     let input = step.input.as_ref().map(|input| match step.args.is_empty() {

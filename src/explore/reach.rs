@@ -1,0 +1,215 @@
+//! Traces that end in a goal's step: the cheapest nearby, a long one by following branch distance, or the shortest.
+
+use std::collections::VecDeque;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::proof::Care;
+use super::{Explorer, Goal, Move, NodeId, Route, Search};
+use crate::model::{Configuration, TransitionId};
+use crate::script::{Env, Interval, Script, Truth};
+
+/// The most values that the configurations of one search may hold together, which is about 400 MB.
+const MOST_VALUES: usize = 16_000_000;
+/// How many guards on the way to a goal count towards the distance from it.
+const LOOKAHEAD: usize = 8;
+
+/// How far a search may go.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// The most that the new steps before the goal's may cost.
+    pub cost: f64,
+    /// The most new steps, the goal's included.
+    pub steps: usize,
+    /// How many configurations may be seen without getting nearer.
+    pub patience: usize,
+    /// How often the data of earlier steps may be solved anew.
+    pub steerings: usize,
+}
+
+impl Limits {
+    pub fn patient(patience: usize) -> Self {
+        Self { cost: f64::INFINITY, steps: usize::MAX, patience, steerings: 4 + patience / 1000 }
+    }
+}
+
+pub struct Shortest {
+    pub moves: Vec<Move>,
+    /// Whether it is proved that no trace has fewer steps.
+    pub is_proved: bool,
+}
+
+impl<'a> Explorer<'a> {
+    pub fn route_to(&self, goals: &[Goal]) -> Route {
+        self.route(goals.iter().map(|goal| self.model[goal.transition].from))
+    }
+
+    /// A search from `at` towards the goals, cheapest first.
+    pub fn towards(&'a self, at: &Configuration, route: Route, limits: Limits) -> Search<'a> {
+        let mut search = Search::new(self, at);
+        (search.route, search.most_cost, search.most_steps) =
+            (Some(route), limits.cost, limits.steps.saturating_sub(1));
+        search
+    }
+
+    /// Makes a search prefer configurations in which the guards on the way to a goal are nearer to holding.
+    pub fn make_greedy(&'a self, search: &mut Search<'a>, goals: &'a [Goal]) {
+        let route = self.route_to(goals);
+        search.distance = Some(Box::new(move |at| self.distance(at, goals, &route)));
+    }
+
+    /// Runs a search, which begins where `before` leads, until `accept` takes a trace that ends in a goal's step.
+    /// That trace begins at the origin, since it may have other data than `before`.
+    pub fn pursue<T>(
+        &self,
+        mut search: Search,
+        before: &[Move],
+        goals: &[Goal],
+        mut limits: Limits,
+        mut accept: impl FnMut(Vec<Move>) -> Option<T>,
+    ) -> Option<T> {
+        let most_nodes = MOST_VALUES / (self.model.variables.len() + 8);
+        let (mut nearest, mut deadline, mut visits) = (f64::INFINITY, limits.patience, 0usize);
+        while let Some(node) = search.next().filter(|_| limits.steps > 0 && !self.watch.interrupted()) {
+            let at = search.at(node);
+            let trace = |node: NodeId| [before, &search.trace(node)].concat();
+            for goal in goals.iter().filter(|goal| self.model[goal.transition].from == at.state) {
+                let data = self.data_for(at, goal).filter(|data| goal.take(self.model, at, data).is_some());
+                let mut moves = data.map(|data| [trace(node), vec![(goal.transition, data)]].concat());
+                visits += 1;
+                // Early visits are the cheapest traces, and later ones may be the first that are long enough.
+                if moves.is_none()
+                    && limits.steerings > 0
+                    && (visits <= 64 || visits.is_power_of_two())
+                    && self.is_steerable(goal)
+                {
+                    let spent = self.work();
+                    moves = self.steer(&trace(node), goal);
+                    limits.steerings -=
+                        usize::from(self.work() - spent > 50 * (before.len() + search.depth(node) + 2) as u64);
+                }
+                if let Some(accepted) = moves.and_then(&mut accept) {
+                    return Some(accepted);
+                }
+            }
+            if let Some(distance) =
+                search.distance.as_ref().map(|distance| distance(at)).filter(|&distance| distance < nearest)
+            {
+                (nearest, deadline) = (distance, search.size() + limits.patience);
+            }
+            if search.size() > deadline.min(most_nodes) {
+                break;
+            }
+        }
+        None
+    }
+
+    /// The branch distances of the goal and of the first guards on the route to it, each by its logarithm.
+    fn distance(&self, at: &Configuration, goals: &[Goal], route: &Route) -> f64 {
+        let (model, mut state, mut sum) = (self.model, at.state, 0.0);
+        let own = |goal: &Goal| {
+            let scripts = model[goal.transition].rules.guard.iter().chain(&goal.when).chain(&goal.then);
+            scripts.map(|script| self.gap(at, goal.transition, script)).sum::<f64>().ln_1p()
+        };
+        for _ in 0..LOOKAHEAD {
+            let onward = model.leaving(state).iter().filter(|&&id| route.from(model[id].to) < route.from(state));
+            let gaps = onward.map(|&id| (own(&Goal::from(id)), id));
+            let Some((gap, id)) = gaps.min_by(|a, b| a.0.total_cmp(&b.0)) else { break };
+            (state, sum) = (model[id].to, sum + gap);
+        }
+        sum + goals.iter().take(LOOKAHEAD).map(own).fold(f64::INFINITY, f64::min)
+    }
+
+    /// How far the clauses are from holding that no arguments or wait could make hold.
+    fn gap(&self, at: &Configuration, id: TransitionId, script: &Script) -> f64 {
+        self.spend(4);
+        let args: Vec<_> = self.model.parameters(id).iter().map(|parameter| parameter.domain.any()).collect();
+        let gaps = script.root.conjuncts().into_iter().map(|clause| {
+            let mut env = Env { elapsed: Interval::real(0.0, f64::INFINITY), ..Env::new(&at.values, &args) };
+            match env.truth_of(script, clause) {
+                Ok(Truth::No) => env.distance_of(script, clause, true).unwrap_or(1.0),
+                Ok(_) => 0.0,
+                Err(_) => 1.0,
+            }
+        });
+        gaps.sum()
+    }
+
+    /// The trace from the origin with the fewest steps that ends in a goal's step and that `accept` takes. Where that
+    /// is too far to find, another.
+    pub fn shortest(
+        &'a self,
+        goals: &'a [Goal],
+        patience: usize,
+        mut accept: impl FnMut(&[Move]) -> bool,
+    ) -> Option<Shortest> {
+        let (found, at_least) = self.by_outline(goals, patience, &mut accept);
+        let limits = Limits::patient(patience);
+        let mut searched = |is_greedy, steps| {
+            let limits = Limits { steps, ..limits };
+            let mut search = self.towards(&self.origin, self.route_to(goals), limits);
+            search.counts_steps = true;
+            if is_greedy {
+                self.make_greedy(&mut search, goals);
+            }
+            self.pursue(search, &[], goals, limits, |moves| accept(&moves).then_some(moves))
+        };
+        let moves = match found {
+            Some(moves) if moves.len() == at_least => moves,
+            Some(moves) => searched(false, moves.len() - 1).unwrap_or(moves),
+            None if at_least == usize::MAX => return None,
+            None => searched(false, usize::MAX).or_else(|| searched(true, usize::MAX))?,
+        };
+        Some(Shortest { is_proved: moves.len() == at_least, moves })
+    }
+
+    /// Searches breadth first with the data left open, and solves the data of each path that may reach a goal. Also
+    /// gives the fewest steps that any trace to a goal can have.
+    fn by_outline(
+        &self,
+        goals: &[Goal],
+        patience: usize,
+        accept: &mut impl FnMut(&[Move]) -> bool,
+    ) -> (Option<Vec<Move>>, usize) {
+        let (model, route) = (self.model, self.route_to(goals));
+        let mut nodes =
+            IndexMap::<_, _, FxBuildHasher>::from_iter([(self.origin.clone(), None::<(usize, TransitionId)>)]);
+        let (mut pending, mut at_least, mut tries) = (VecDeque::from([(0, 1)]), usize::MAX, 12);
+        let care = &mut Care { spread: 2, splits: 0 };
+        while let Some((node, steps)) = pending.pop_front() {
+            if nodes.len() > patience.min(MOST_VALUES / (model.variables.len() + 8))
+                || tries == 0
+                || self.watch.interrupted()
+            {
+                return (None, at_least.min(steps));
+            }
+            let at = nodes.get_index(node).expect("nodes are never removed").0.clone();
+            for goal in goals
+                .iter()
+                .filter(|goal| model[goal.transition].from == at.state && self.image(&at, goal, care).is_ok())
+            {
+                (at_least, tries) = (at_least.min(steps), tries.max(1) - 1);
+                let ancestors = std::iter::successors(nodes[node], |&(parent, _)| nodes[parent]);
+                let mut path: Vec<Move> = ancestors.map(|(_, id)| (id, model.plainest_data(id))).collect();
+                path.reverse();
+                if let Some(moves) = self.steer(&path, goal).filter(|moves| accept(moves)) {
+                    return (Some(moves), at_least);
+                }
+            }
+            for &id in model
+                .leaving(at.state)
+                .iter()
+                .filter(|&&id| !self.avoided.contains(id.index()) && route.from(model[id].to).is_finite())
+            {
+                for mut next in self.image(&at, &Goal::from(id), care).unwrap_or_default() {
+                    self.liveness.forget(&mut next);
+                    if !nodes.contains_key(&next) {
+                        pending.push_back((nodes.insert_full(next, Some((node, id))).0, steps + 1));
+                    }
+                }
+            }
+        }
+        (None, at_least)
+    }
+}

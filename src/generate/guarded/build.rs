@@ -1,0 +1,210 @@
+//! A first suite: follow a tour where guards allow, go to the nearest open target where they do not, and search far
+//! for what is left.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::task::Task;
+use super::walker::{RESET, Walker};
+use crate::explore::{Goal, Limits, Move, Search};
+use crate::model::{Configuration, Data, StateId, TransitionId};
+
+/// How many configurations are looked through for the nearest open target, beyond a few for each state.
+const NEARBY: usize = 2000;
+/// How many of a state's planned exits are tried before the plan is given up there.
+const EXITS_TRIED: usize = 64;
+
+pub struct Builder<'a> {
+    task: &'a Task<'a>,
+    pub walker: Walker<'a>,
+    /// Targets that are not gone after: those known to be infeasible, and those after which no test could end.
+    pub shunned: Vec<bool>,
+    /// For each state, the exits that the guiding tour has still to take.
+    exits: FxHashMap<StateId, VecDeque<TransitionId>>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(task: &'a Task<'a>, shunned: Vec<bool>, guide: &[Vec<TransitionId>]) -> Self {
+        let (model, mut exits) = (task.explorer.model, FxHashMap::<_, VecDeque<_>>::default());
+        for test in guide {
+            test.iter().for_each(|&id| exits.entry(model[id].from).or_default().push_back(id));
+            test.last().into_iter().for_each(|&last| exits.entry(model[last].to).or_default().push_back(RESET));
+        }
+        Self { task, walker: Walker::new(task), shunned, exits }
+    }
+
+    fn is_open(&self, target: usize) -> bool {
+        !self.shunned[target] && !self.walker.has_covered(target)
+    }
+
+    pub fn open(&self) -> Vec<usize> {
+        (0..self.shunned.len()).filter(|&target| self.is_open(target)).collect()
+    }
+
+    /// Adds tests until a new one covers nothing new. Each target gets one far search with this patience.
+    pub fn extend(&mut self, patience: usize) {
+        let mut far = self.open();
+        far.reverse();
+        loop {
+            let (covered, shunned) = (self.walker.covered, self.shunned.iter().filter(|&&is| is).count());
+            while self.advance()
+                || std::iter::from_fn(|| far.pop()).any(|target| self.is_open(target) && self.go_far(target, patience))
+            {
+            }
+            self.finish();
+            let is_stuck = self.walker.covered == covered && self.shunned.iter().filter(|&&is| is).count() == shunned;
+            if is_stuck || self.task.is_one_test {
+                return;
+            }
+        }
+    }
+
+    /// Takes the next step of the guide, or else goes to the nearest open target.
+    fn advance(&mut self) -> bool {
+        let (explorer, total) = (self.task.explorer, self.shunned.len());
+        if self.walker.moves.len().is_multiple_of(256) {
+            explorer.watch.progress("planning", self.walker.covered as u64, total as u64);
+        }
+        self.walker.covered < total && !explorer.watch.interrupted() && (self.follow() || self.go_near())
+    }
+
+    fn follow(&mut self) -> bool {
+        let state = self.walker.at.state;
+        let planned: Vec<TransitionId> =
+            self.exits.get(&state).into_iter().flatten().copied().take(EXITS_TRIED).collect();
+        let taken = planned.iter().enumerate().position(|(rank, &id)| match id {
+            RESET => rank == 0 && !self.task.is_one_test && self.walker.reset(),
+            _ => self.take_best(id) || rank == 0 && self.steer(id),
+        });
+        taken.and_then(|position| self.exits.get_mut(&state)?.remove(position)).is_some()
+    }
+
+    fn take_best(&mut self, id: TransitionId) -> bool {
+        let data = self
+            .covering_data(&self.walker.at, id)
+            .or_else(|| self.task.explorer.data_for(&self.walker.at, &Goal::from(id)));
+        data.is_some_and(|data| self.walker.take(id, &data))
+    }
+
+    /// Changes earlier data so that an open transition can be taken now.
+    fn steer(&mut self, id: TransitionId) -> bool {
+        let goal = self.task.goals_of(id).find(|&(target, _)| self.is_open(target) && self.task.is_steerable[target]);
+        let moves = goal.and_then(|(_, goal)| self.task.explorer.steer(self.walker.test(), goal));
+        moves.is_some_and(|moves| self.walker.adopt(&moves))
+    }
+
+    /// Data with which a transition covers an open target here, and as many more as go with it.
+    fn covering_data(&self, at: &Configuration, id: TransitionId) -> Option<Data> {
+        let mut best: Option<(Goal, Data)> = None;
+        for (_, goal) in self.task.goals_of(id).filter(|&(target, _)| self.is_open(target)) {
+            if goal.when.is_some() || best.is_none() {
+                let both = best.as_ref().map_or_else(|| goal.clone(), |(known, _)| conjoin(known, goal));
+                best = self.task.explorer.data_for(at, &both).map(|data| (both, data)).or(best);
+            }
+        }
+        best.map(|(_, data)| data)
+    }
+
+    fn go_near(&mut self) -> bool {
+        let (explorer, model) = (self.task.explorer, self.task.explorer.model);
+        let (way_out, room) = (explorer.way_out(), self.walker.room());
+        let mut search = Search::new(explorer, &self.walker.at);
+        search.most_steps = room.saturating_sub(1);
+        while let Some(node) = search.next().filter(|_| room > 0) {
+            let at = search.at(node);
+            // With a cap, it must be possible to end the test. That cost stands in for steps here is only a guess.
+            let fits =
+                |id: TransitionId| self.task.is_dear || way_out.from(model[id].to) < (room - search.depth(node)) as f64;
+            let mut usable =
+                model.leaving(at.state).iter().filter(|&&id| !explorer.avoided.contains(id.index()) && fits(id));
+            let found = usable.find_map(|&id| {
+                Some((id, self.covering_data(at, id).filter(|data| Goal::from(id).take(model, at, data).is_some())?))
+            });
+            if let Some(last) = found {
+                let covered = self.walker.covered;
+                return self.walker.take_all(&search.trace(node))
+                    && self.walker.take(last.0, &last.1)
+                    && self.walker.covered > covered;
+            }
+            if search.size() > NEARBY + 4 * model.states.len() {
+                break;
+            }
+        }
+        false
+    }
+
+    fn go_far(&mut self, target: usize, patience: usize) -> bool {
+        let (explorer, goals) = (self.task.explorer, &self.task.targets[target]);
+        if !self.task.can_afford() {
+            return false;
+        }
+        let limits = Limits { steps: self.walker.room(), ..Limits::patient(patience) };
+        let mut search = explorer.towards(&self.walker.at, explorer.route_to(goals), limits);
+        explorer.make_greedy(&mut search, goals);
+        let before = self.walker.test().to_vec();
+        explorer.pursue(search, &before, goals, limits, |moves| self.walker.adopt(&moves).then_some(())).is_some()
+    }
+
+    /// Ends the current test after the last step that covered something new and lets it end.
+    fn finish(&mut self) {
+        let mut dropped = 1;
+        while !self.walker.test().is_empty() {
+            let (begun, mut seen) = (self.walker.begun, vec![false; self.shunned.len()]);
+            let firsts = self.walker.hits.iter().filter(|&&(_, target)| !std::mem::replace(&mut seen[target], true));
+            let firsts: Vec<(usize, usize)> = firsts.filter(|&&(position, _)| position >= begun).copied().collect();
+            let length = firsts.last().map_or(0, |(position, _)| position + 1 - begun);
+            // Steps that covered nothing may be just what lets the test end.
+            let whole = self.walker.test().to_vec();
+            self.walker.cut(length);
+            if self.walker.close(f64::INFINITY) {
+                return;
+            }
+            if whole.len() > length && self.walker.take_all(&whole[length..]) && self.walker.close(f64::INFINITY) {
+                return;
+            }
+            let (position, target) = firsts[firsts.len().saturating_sub(dropped)];
+            self.walker.cut(position - begun);
+            if self.walker.close(f64::INFINITY) {
+                self.shunned[target] |=
+                    self.task.max_steps.is_none() || position + 1 - begun == length && firsts[0].0 == position;
+                return;
+            }
+            dropped *= 2;
+        }
+    }
+
+    /// Looks for a whole test for one target, from the origin and from anywhere along the tests so far.
+    pub fn hunt(&mut self, target: usize, patience: usize) -> bool {
+        let (task, explorer, goals) = (self.task, self.task.explorer, &self.task.targets[target]);
+        let limits = Limits { steps: task.max_steps.unwrap_or(usize::MAX), ..Limits::patient(patience) };
+        let known: Vec<Vec<Move>> = self.walker.tests().take(20).map(<[Move]>::to_vec).collect();
+        let mut tries = 200;
+        let mut accept = |moves: &[Move]| {
+            let mut trial = Walker::new(task);
+            tries -= 1;
+            let is_test = tries > 0 && trial.take_all(moves) && trial.close(f64::INFINITY) && trial.has_covered(target);
+            is_test && self.walker.take_all(trial.tests().next().unwrap_or_default()) && self.walker.reset()
+        };
+        let searched = |is_greedy, accept: &mut dyn FnMut(&[Move]) -> bool| {
+            let mut search = explorer.towards(&explorer.origin, explorer.route_to(goals), limits);
+            if is_greedy {
+                explorer.make_greedy(&mut search, goals);
+            }
+            known.iter().for_each(|test| search.graft(test.iter().cloned()));
+            explorer.pursue(search, &[], goals, limits, |moves| accept(&moves).then_some(())).is_some()
+        };
+        searched(true, &mut accept)
+            || explorer.shortest(goals, patience, &mut accept).is_some()
+            || searched(false, &mut accept)
+    }
+}
+
+/// A goal that meets both of two for one transition.
+fn conjoin(a: &Goal, b: &Goal) -> Goal {
+    let when = match (&a.when, &b.when) {
+        (Some(a), Some(b)) => Some(a.with_root(a.root.clone().and(b.root.clone()))),
+        (a, b) => a.clone().or_else(|| b.clone()),
+    };
+    Goal { when, ..a.clone() }
+}
