@@ -21,7 +21,7 @@ pub use aliasing::refuse_aliases;
 pub use distance::MISS;
 pub use eval::{Env, Fault, Hazard, Truth};
 pub use expr::{Arithmetic, Builtin, Comparison, Expr, Kind, Logic, Script, Slot, Span};
-pub use interval::Interval;
+pub use interval::{Interval, gcd};
 pub use scope::{Scope, Variable, Variables};
 pub use types::Type;
 pub use value::{Map, Value};

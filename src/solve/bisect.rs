@@ -33,7 +33,7 @@ impl Repair<'_> {
             window.sites.iter().filter_map(|site| Some((*site, span(site)?))).unzip();
         let before = self.data[steps.clone()].to_vec();
         let mut ranges: Vec<_> = before.iter().map(|data| (Interval::point(data.wait), data.args.clone())).collect();
-        let mut put = |ranges: &mut [(Interval, Vec<Value>)], site: &Site, span: Option<Span>| {
+        let put = |ranges: &mut [(Interval, Vec<Value>)], site: &Site, span: Option<Span>| {
             let (wait, args) = &mut ranges[site.position - steps.start];
             match (site.argument, span) {
                 (Some(index), _) => {

@@ -60,7 +60,7 @@ impl Repair<'_> {
     }
 
     /// Alternates suggestions and descents while either helps, and gives the distance that is left.
-    fn settle(&mut self, window: &Window, limit: u64) -> f64 {
+    pub(super) fn settle(&mut self, window: &Window, limit: u64) -> f64 {
         let mut distance = self.distance(window.steps.clone());
         let is_numeric = |site: &Site| matches!(site.domain, Domain::Whole(..) | Domain::Real(..) | Domain::Bool);
         if !window.sites.iter().all(is_numeric) {

@@ -9,7 +9,7 @@ use crate::suite::Test;
 const TOLERANCE: f64 = 1e-4;
 /// The most steps before a tight one that give up some of their margin for it.
 const MOST_SHARING: usize = 64;
-const BUDGET: u64 = 2000;
+const BUDGET: u64 = 20_000;
 
 /// The same steps and arguments, with the shortest waits that keep `margin` from every limit, or as much of it as
 /// the guards allow.

@@ -6,6 +6,7 @@
 mod bisect;
 mod blocked;
 mod climb;
+mod constraints;
 mod fitness;
 mod genome;
 mod margin;
@@ -52,10 +53,15 @@ pub struct Clause<'a> {
 }
 
 /// The constraint solver that is asked where search is weak.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Solver {
+    /// Search alone
     None,
+    /// Exact linear arithmetic, with case splitting
+    #[value(name = "builtin", alias = "built-in")]
     BuiltIn,
+    /// The z3 on the PATH
+    Z3,
 }
 
 impl<'a> Task<'a> {

@@ -6,11 +6,13 @@
 use std::ops::Range;
 
 use super::sites::Site;
-use super::{Blocked, Task};
+use super::{Blocked, Solver, Task};
 use crate::model::{Configuration, Data};
 use crate::search::stream;
 
 const FIRST_ALLOWANCE: u64 = 1000;
+/// The solver is asked in the first round, and with a greater allowance in this one.
+const LAST_SOLVER_ROUND: usize = 3;
 
 pub struct Repair<'a> {
     pub task: Task<'a>,
@@ -48,7 +50,7 @@ impl<'a> Repair<'a> {
         let data = task.path.iter().enumerate().map(|(position, &id)| {
             let mut data = task.model.plainest_data(id);
             if let Some(hint) = task.hint.get(position) {
-                data.wait = hint.wait.max(0.0);
+                data.wait = if task.model.clocks().is_empty() { 0.0 } else { hint.wait.max(0.0) };
                 for ((own, hinted), parameter) in data.args.iter_mut().zip(&hint.args).zip(task.model.parameters(id)) {
                     if parameter.domain.contains(hinted) {
                         own.clone_from(hinted);
@@ -103,8 +105,10 @@ impl<'a> Repair<'a> {
         if locally == Verdict::Open {
             locally = self.climb(&own, allowance, None, &mut nearest);
         }
-        if locally == Verdict::Open {
-            locally = self.bisect(&own, allowance);
+        // The solver is quicker than bisection at all that is linear, so it should not have to wait long.
+        let asks = self.task.solver != Solver::None;
+        if locally == Verdict::Open && !(asks && self.waits_only) {
+            locally = self.bisect(&own, if asks { allowance / 4 } else { allowance });
         }
         let is_alone = (0..last).rev().all(|position| self.task.sites(position).next().is_none());
         match locally {
@@ -116,9 +120,14 @@ impl<'a> Repair<'a> {
         let slice = self.window(last, self.task.slice(last));
         let whole = Window { steps: 0..last + 1, sites: slice.sites.clone() };
         let mut rng = stream(self.task.seed, last as u64);
-        let mut verdict = Verdict::Open;
+        let (mut verdict, mut first) = (Verdict::Open, slice.steps.start);
         for round in 0.. {
             let share = allowance.saturating_mul(slice.steps.len() as u64).min(limit.saturating_sub(self.work) / 2);
+            if asks && (round == 0 || round == LAST_SOLVER_ROUND && self.task.solver == Solver::BuiltIn) {
+                let (answer, changed) =
+                    self.constrain(&slice, share.saturating_mul(16).min(limit.saturating_sub(self.work) / 2));
+                (verdict, first) = (answer, if answer == Verdict::Solved { changed } else { first });
+            }
             if verdict == Verdict::Open && (round > 0 || slice.steps.len() > 1) {
                 verdict = self.climb(&slice, share, (round > 0).then_some(&mut rng), &mut Data::default());
             }
@@ -131,7 +140,7 @@ impl<'a> Repair<'a> {
             allowance *= 4;
         }
         match verdict {
-            Verdict::Solved => Ok(slice.steps.start),
+            Verdict::Solved => Ok(first),
             _ => Err(Blocked { data: nearest, ..self.blocked(last, verdict == Verdict::Refuted) }),
         }
     }
