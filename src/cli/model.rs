@@ -6,11 +6,10 @@ use clap::Args;
 
 use crate::diagnostic::Result;
 use crate::model::Model;
-use crate::source::Source;
 
 #[derive(Args)]
 pub struct ModelFiles {
-    /// The model; a GraphWalker model may be several files
+    /// The model; a GraphWalker model may be several files, and FILE#2 picks one of several diagrams
     #[arg(required = true, value_name = "MODEL")]
     pub files: Vec<PathBuf>,
     /// Where tests begin, in place of what the files say
@@ -20,7 +19,6 @@ pub struct ModelFiles {
 
 impl ModelFiles {
     pub fn load(&self) -> Result<Model> {
-        let sources = self.files.iter().map(Source::read).collect::<Result<Vec<_>>>()?;
-        Model::read(&sources, self.start.as_deref())
+        Model::load_all(&self.files, self.start.as_deref())
     }
 }

@@ -18,6 +18,25 @@ pub fn find(text: &str, is_end: impl Fn(&str) -> bool) -> Option<usize> {
     None
 }
 
+/// The trimmed parts between the separators that stand outside brackets and strings.
+pub fn split<'a>(mut text: &'a str, separators: &[&str]) -> Vec<&'a str> {
+    let separator = |rest: &str| separators.iter().find(|separator| rest.starts_with(**separator));
+    let mut parts = Vec::new();
+    while let Some(end) = find(text, |rest| separator(rest).is_some()) {
+        parts.push(text[..end].trim());
+        text = &text[end + separator(&text[end..]).map_or(1, |separator| separator.len())..];
+    }
+    parts.push(text.trim());
+    parts
+}
+
+/// What stands inside, if the whole text is one pair of these brackets.
+pub fn inside(text: &str, open: char, close: char) -> Option<&str> {
+    let inner = text.strip_prefix(open)?;
+    let end = find(inner, |rest| rest.starts_with(close))?;
+    (end + 1 == inner.len()).then(|| inner[..end].trim())
+}
+
 /// The length of the string literal that the text begins with, if it is closed on its line.
 pub fn quoted(text: &str) -> Option<usize> {
     /// Keeps a line of unclosed quotes from being searched again and again.

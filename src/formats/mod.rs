@@ -1,10 +1,12 @@
 //! Files to a [`Model`]. Each folder reads one format, or a family of them, into [`Parts`].
 
 mod brackets;
+mod diagram;
 mod document;
 mod dot;
 mod graphwalker;
 mod inputs;
+pub mod names;
 mod native;
 
 use std::path::Path;
@@ -16,15 +18,27 @@ use crate::source::Source;
 use document::Document;
 
 impl Model {
-    /// Reads a model from a file in any format that traipse knows.
+    /// Reads a model from a file in any format that traipse knows. `FILE#2` or `FILE#TITLE` picks one of several
+    /// diagrams.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Self::read(&[Source::read(path)?], None)
+        Self::load_all(&[path], None)
+    }
+
+    pub(crate) fn load_all(paths: &[impl AsRef<Path>], start: Option<&str>) -> Result<Self> {
+        let (mut sources, mut pick) = (Vec::new(), None);
+        for path in paths.iter().map(AsRef::as_ref) {
+            let marked = path.to_str().filter(|_| !path.exists()).and_then(|path| path.rsplit_once('#'));
+            let marked = marked.filter(|(file, _)| *file == "-" || Path::new(file).is_file());
+            pick = marked.map(|(_, pick)| pick).or(pick);
+            sources.push(Source::read(marked.map_or(path, |(file, _)| Path::new(file)))?);
+        }
+        Self::new(parts(&sources, pick, start)?)
     }
 
     /// Reads a model from texts. Only GraphWalker models come in several. `start` names where tests begin, in place
     /// of what the files say.
     pub fn read(sources: &[Arc<Source>], start: Option<&str>) -> Result<Self> {
-        Self::new(parts(sources, start)?)
+        Self::new(parts(sources, None, start)?)
     }
 }
 
@@ -34,6 +48,8 @@ enum Syntax {
     Document,
     GraphMl,
     Dot,
+    /// Mermaid or PlantUML, perhaps in Markdown.
+    Diagram,
 }
 
 impl Syntax {
@@ -44,6 +60,10 @@ impl Syntax {
             "yaml" | "yml" | "json" => Self::Document,
             "graphml" => Self::GraphMl,
             "dot" | "gv" => Self::Dot,
+            "mmd" | "mermaid" | "puml" | "plantuml" | "pu" | "iuml" | "wsd" | "md" | "mdx" | "markdown" => {
+                Self::Diagram
+            }
+            _ if diagram::occurs_in(&source.text) => Self::Diagram,
             _ if source.text.trim_start().starts_with('<') => Self::GraphMl,
             _ if dot::begins(&source.text) => Self::Dot,
             _ => Self::Document,
@@ -51,7 +71,7 @@ impl Syntax {
     }
 }
 
-fn parts(sources: &[Arc<Source>], start: Option<&str>) -> Result<Parts> {
+fn parts(sources: &[Arc<Source>], pick: Option<&str>, start: Option<&str>) -> Result<Parts> {
     let mut graphs = Vec::new();
     for source in sources {
         if source.text.trim().is_empty() {
@@ -63,6 +83,10 @@ fn parts(sources: &[Arc<Source>], start: Option<&str>) -> Result<Parts> {
                 .help("only GraphWalker models come in several files")),
         };
         match Syntax::of(source) {
+            Syntax::Diagram => return alone().and_then(|()| diagram::read(source, pick, start)),
+            _ if pick.is_some() => {
+                return Err(Diagnostic::new(format!("{} has no diagrams to pick from", source.name)));
+            }
             Syntax::GraphMl => graphs.push(graphwalker::yed::read(source)?),
             Syntax::Dot => return alone().and_then(|()| dot::read(source, start)),
             Syntax::Document => {

@@ -12,6 +12,7 @@ mod interval;
 mod operators;
 mod parse;
 mod scope;
+mod spell;
 #[cfg(test)]
 mod tests;
 mod types;

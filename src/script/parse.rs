@@ -31,6 +31,13 @@ const MATH: [(&str, Builtin); 6] = [
     ("round", Builtin::Round),
 ];
 
+impl Builtin {
+    /// What scripts call a method or a function of `Math`.
+    pub(super) fn name(self) -> &'static str {
+        METHODS.iter().chain(&MATH).find(|(_, builtin)| *builtin == self).map_or("", |(name, _)| name)
+    }
+}
+
 impl Scope<'_> {
     /// Parses and checks statements, which stand at `place`.
     pub fn parse(&mut self, text: &str, place: &Place) -> Result<Script> {

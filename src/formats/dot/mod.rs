@@ -11,6 +11,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::inputs::{self, Inputs};
+use super::names::Names;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::{Edge, EdgeId, Parts, Rules, State, StateId, Transition, Vertex, VertexId};
 use crate::source::Source;
@@ -90,10 +91,9 @@ fn add_transitions(source: &Arc<Source>, graph: &Graph, states: &[Option<StateId
     let labels: Vec<_> = edges.clone().map(|(edge, ..)| label::text(&edge.attributes)).collect();
     let separator = label::separator(labels.iter().map(|label| &**label));
     let (mut inputs, no_rules) = (Inputs::default(), Arc::<Rules>::default());
-    let (mut outputs, mut namesakes) = (FxHashMap::<Box<str>, Arc<str>>::default(), FxHashMap::default());
+    let (mut outputs, mut ids) = (FxHashMap::<Box<str>, Arc<str>>::default(), Names::default());
     parts.transitions.reserve(labels.len());
     parts.edges.reserve(labels.len());
-    namesakes.reserve(labels.len());
     for ((edge, from, to), text) in edges.zip(&labels) {
         let (place, target) = (source.place(edge.bytes.clone()), &graph.nodes[edge.to].attributes);
         // A Moore machine has its outputs on its states, as the second field of a record.
@@ -103,10 +103,7 @@ fn add_transitions(source: &Arc<Source>, graph: &Graph, states: &[Option<StateId
             let (from_name, to_name) = (&parts.states[from.index()].name, &parts.states[to.index()].name);
             let id = if input.is_empty() { [from_name, "->", to_name] } else { [from_name, "/", input] }.concat();
             let input = (!input.is_empty()).then(|| inputs::named(&mut inputs, input, || place.clone()));
-            let id: Arc<str> = match namesakes.entry((from, input.ok_or(to))).and_modify(|n| *n += 1).or_insert(1u32) {
-                1 => id.into(),
-                count => format!("{id}#{count}").into(),
-            };
+            let id = ids.unique(&id);
             let output = match moore.map_or(output, |(_, output)| output.trim()) {
                 "" => [].into(),
                 name if let Some(known) = outputs.get(name) => [known.clone()].into(),

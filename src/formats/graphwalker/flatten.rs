@@ -13,6 +13,7 @@ use super::{Code, Element, Graph};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::formats::default_name;
 use crate::formats::inputs::{self, Inputs};
+use crate::formats::names::Names;
 use crate::model::{Edge, EdgeId, Parts, Rules, State, StateId, Transition, Vertex, VertexId};
 use crate::script::{self, Env, Scope, Script};
 
@@ -46,13 +47,10 @@ pub fn flatten(graphs: &[Graph], start: Option<&str>) -> Result<Parts> {
     let mut machine = Machine::default();
     machine.parts.name = if graphs.len() == 1 { first.name.to_string() } else { default_name(&first.place.source) };
     // Models may share a name, and with it their test code, but never their variables.
-    let mut namesakes = FxHashMap::from_iter([(GLOBAL, 1)]);
+    let mut namespaces = Names::default();
+    namespaces.unique(GLOBAL);
     for (index, graph) in graphs.iter().enumerate() {
-        let namespace = match namesakes.entry(&graph.name).and_modify(|count| *count += 1).or_insert(1) {
-            1 => graph.name.to_string(),
-            count => format!("{}#{count}", graph.name),
-        };
-        machine.add(graph, index, &namespace)?;
+        machine.add(graph, index, &namespaces.unique(&graph.name))?;
     }
     machine.refuse_equal_ids()?;
     machine.add_jumps()?;
