@@ -114,7 +114,7 @@ def by_duckdb(log: Path, checked: list[Rule], sessions: int, expected: Counts) -
     seconds = []
     for _ in range(2 if len(checked) == 1 else 1):
         with stopwatch() as lap:
-            found = duckdb.connect().sql(query(log, checked, sessions)).fetchall()[0]
+            found = duckdb.sql(query(log, checked, sessions)).fetchall()[0]
         assert list(zip(found[::2], found[1::2], strict=True)) == expected, "DuckDB counts otherwise"
         seconds.append(lap.seconds)
     return min(seconds)
@@ -251,6 +251,7 @@ def formats(folder: Path, events: int) -> Iterator[list[object]]:
 
 
 def main() -> None:
+    duckdb.sql("SET enable_progress_bar = false")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["peers", "growth", "formats"])
     parser.add_argument("--events", type=int, default=10_000_000)

@@ -24,10 +24,12 @@ impl Window {
         Self { low: Time::ZERO, high }
     }
 
+    #[inline]
     pub fn contains(self, time: Time) -> bool {
         (self.low <= time) & (time <= self.high)
     }
 
+    #[inline]
     pub fn is_bounded(self) -> bool {
         self != Self::ANY
     }

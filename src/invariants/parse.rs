@@ -88,6 +88,14 @@ impl<'a> Line<'a> {
                 return Err(self.expected("`from`, `until`, `wall` or the end of the line"));
             }
         }
+        let is_one_event = matches!(invariant.body[..], [Step { gap: None, .. }]);
+        if invariant.wall
+            && is_one_event
+            && matches!(invariant.demand, Demand::Reply { total, .. } if total.is_bounded())
+        {
+            let help = "leave out `wall` to bound the duration, or demand a later event with `=>`";
+            return Err(self.error(start, "no time passes on the wall clock within one event").help(help));
+        }
         invariant.place = Some(self.source.place(start..self.consumed));
         Ok(invariant)
     }

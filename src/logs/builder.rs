@@ -30,10 +30,9 @@ impl<'a> Record<'a> {
     #[inline(always)]
     fn cell(&self, cell: usize) -> Range<usize> {
         let range = self.cells[cell].clone();
-        match &self.text[range.clone()] {
-            [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => range,
-            bytes => trimmed(bytes, range.start),
-        }
+        let is_graphic = |at: usize| self.text.get(at).is_some_and(|byte| matches!(byte, b'!'..=b'~'));
+        let is_bare = is_graphic(range.start) && is_graphic(range.end.wrapping_sub(1));
+        if is_bare || range.start == range.end { range } else { trimmed(&self.text[range.clone()], range.start) }
     }
 
     /// A text and the part of it that holds these cells, joined by spaces.
@@ -45,15 +44,20 @@ impl<'a> Record<'a> {
         match *cells {
             [] => (self.text, 0..0),
             [cell] => (self.text, self.cell(cell)),
-            _ => {
-                scratch.clear();
-                for part in cells.iter().map(|&cell| &self.text[self.cell(cell)]).filter(|part| !part.is_empty()) {
-                    scratch.extend((!scratch.is_empty()).then_some(b' '));
-                    scratch.extend_from_slice(part);
-                }
-                (scratch, 0..scratch.len())
-            }
+            _ => self.join(cells, scratch),
         }
+    }
+
+    #[inline(never)]
+    fn join<'b>(&self, cells: &[usize], scratch: &'b mut Vec<u8>) -> (&'b [u8], Range<usize>) {
+        scratch.clear();
+        for part in cells.iter().map(|&cell| &self.text[self.cell(cell)]).filter(|part| !part.is_empty()) {
+            if !scratch.is_empty() {
+                scratch.push(b' ');
+            }
+            scratch.extend_from_slice(part);
+        }
+        (scratch, 0..scratch.len())
     }
 
     fn whole(&self) -> Vec<u8> {
@@ -118,11 +122,10 @@ impl<'a> Builder<'a> {
             }
             self.batch.ids.push(text[part].into());
         }
-        let mut intern = |role, names: &mut Names| {
-            let (text, part) = record.joined(plan.cells(role), scratch);
-            names.intern_part(text, part)
-        };
-        let (session, output) = (intern(Role::Session, &mut log.sessions), intern(Role::Output, &mut log.names));
+        let (text, part) = record.joined(plan.cells(Role::Session), scratch);
+        let session = log.sessions.intern_part(text, part);
+        let (text, part) = record.joined(plan.cells(Role::Output), scratch);
+        let output = log.names.intern_part(text, part);
         let timestamp = self.timestamp(record, Role::Timestamp);
         let mut duration = self.duration(record, Role::Duration, plan.units);
         if duration.is_none() && !plan.cells(Role::End).is_empty() {

@@ -24,18 +24,22 @@ pub struct Event {
 
 impl Event {
     /// An event without a place or times.
+    #[inline]
     pub fn new(session: NameId, input: NameId, output: NameId) -> Self {
         Self { session, input, output, file: 0, line: 0, duration: UNKNOWN, timestamp: UNKNOWN }
     }
 
+    #[inline]
     pub fn timed(self, duration: Option<Time>, timestamp: Option<Time>) -> Self {
         Self { duration: duration.unwrap_or(UNKNOWN), timestamp: timestamp.unwrap_or(UNKNOWN), ..self }
     }
 
+    #[inline]
     pub fn duration(&self) -> Option<Time> {
         (self.duration != UNKNOWN).then_some(self.duration)
     }
 
+    #[inline]
     pub fn timestamp(&self) -> Option<Time> {
         (self.timestamp != UNKNOWN).then_some(self.timestamp)
     }

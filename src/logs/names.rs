@@ -13,6 +13,7 @@ impl NameId {
     /// The empty name, which every table holds.
     pub const EMPTY: Self = Self(0);
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -36,12 +37,13 @@ const HASHED: u64 = 1 << 63;
 
 impl Default for Names {
     fn default() -> Self {
-        Self { text: Vec::new(), bounds: vec![0, 0], keys: vec![0], table: vec![(0, NameId::EMPTY); 256] }
+        Self { text: Vec::new(), bounds: vec![0, 0], keys: vec![0], table: vec![(0, NameId::EMPTY); 1024] }
     }
 }
 
 impl Names {
     /// How many names there are, the empty one included.
+    #[inline]
     pub fn count(&self) -> usize {
         self.keys.len()
     }
@@ -131,7 +133,7 @@ impl Names {
         self.keys.push(key);
         self.table[place] = (key, id);
         if self.count() * 2 > self.table.len() {
-            let larger = vec![(0, NameId::EMPTY); self.table.len() * if self.count() < 1 << 14 { 8 } else { 2 }];
+            let larger = vec![(0, NameId::EMPTY); self.table.len() * 2];
             for (key, id) in std::mem::replace(&mut self.table, larger).into_iter().filter(|entry| entry.0 != 0) {
                 let place = self.place(key, || self.bytes(id));
                 self.table[place] = (key, id);
@@ -144,6 +146,7 @@ impl Names {
 impl Index<NameId> for Names {
     type Output = str;
 
+    #[inline]
     fn index(&self, id: NameId) -> &str {
         str::from_utf8(self.bytes(id)).expect("readers mend names that are not UTF-8")
     }

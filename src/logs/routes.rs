@@ -23,7 +23,9 @@ impl Routes {
     /// Appends a text with each of its paths and URLs rewritten.
     pub fn rewrite(&self, text: &[u8], out: &mut Vec<u8>) {
         for (index, word) in text.split(|&byte| byte == b' ').enumerate() {
-            out.extend((index > 0).then_some(b' '));
+            if index > 0 {
+                out.push(b' ');
+            }
             let Some(start) = path_start(word) else {
                 out.extend_from_slice(word);
                 continue;
@@ -40,7 +42,9 @@ impl Routes {
             out.extend_from_slice(template.as_bytes());
         } else if self.hides_ids {
             for (index, segment) in segments(path).enumerate() {
-                out.extend((index > 0).then_some(b'/'));
+                if index > 0 {
+                    out.push(b'/');
+                }
                 out.extend_from_slice(if is_id(segment) { b"{id}" } else { segment });
             }
         } else {

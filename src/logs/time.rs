@@ -97,6 +97,7 @@ pub(super) fn digits(text: &[u8], most: usize) -> (u64, &[u8]) {
 impl Add for Time {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
     }
@@ -105,6 +106,7 @@ impl Add for Time {
 impl Sub for Time {
     type Output = Self;
 
+    #[inline]
     fn sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }

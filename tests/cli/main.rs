@@ -1,4 +1,5 @@
 //! The product as users call it. One module for each command, in one binary so that it links once.
 
 mod generate;
+mod monitor;
 mod project;

@@ -1,5 +1,7 @@
 //! A group of invariants that share a filter, and the timed part of matching them.
 
+use std::cell::Cell;
+
 use super::Options;
 use super::attempts::Attempts;
 use super::classes::Classes;
@@ -21,12 +23,14 @@ pub struct Scene<'a> {
 
 thread_local! {
     /// Shared by the banks that a thread runs, so that it stays in the cache.
-    static HITS: std::cell::RefCell<Vec<Hit>> = const { std::cell::RefCell::new(Vec::new()) };
+    static HITS: Cell<Vec<Hit>> = const { Cell::new(Vec::new()) };
 }
 
 #[derive(Default)]
 pub struct Bank<'a> {
     rules: Vec<Rule<'a>>,
+    /// For each rule, the number of its invariant.
+    numbers: Vec<usize>,
     layout: Layout,
     filter: Filter,
     /// One row for each session: the list of attempts at each station that keeps any, and the state of each scope.
@@ -36,14 +40,19 @@ pub struct Bank<'a> {
 }
 
 impl<'a> Bank<'a> {
-    /// Deals invariants, in order, into banks of one word. A longer invariant has a bank to itself.
+    /// Deals invariants into banks of one word. A longer invariant has a bank to itself. Those of one kind go together,
+    /// which lets the processor predict what a hit will need.
     pub fn deal(invariants: &'a [Invariant], classes: &mut Classes) -> Vec<Self> {
+        let kind = |invariant: &Invariant| (invariant.positions().any(|it| it.gap.is_some()), invariant.reads_clock());
+        let mut order: Vec<(usize, &Invariant)> = invariants.iter().enumerate().collect();
+        order.sort_by_cached_key(|(_, invariant)| kind(invariant));
         let mut banks: Vec<Self> = Vec::new();
-        for invariant in invariants {
+        for (number, invariant) in order {
             let mut bank = banks.pop_if(|bank| bank.layout.stations.len() + bits(invariant) <= 64).unwrap_or_default();
             let rule = bank.layout.add(invariant, bank.rules.len(), &mut bank.filter, classes);
             bank.longest_head = bank.longest_head.max(rule.head.len());
             bank.rules.push(rule);
+            bank.numbers.push(number);
             banks.push(bank);
         }
         banks
@@ -52,27 +61,29 @@ impl<'a> Bank<'a> {
     /// Takes the events that stand in the history from `first` on.
     pub fn feed(&mut self, keys: &[Key], first: u32, scene: &Scene) {
         self.slots.resize(scene.sessions.count() * self.layout.width, NONE);
-        HITS.with_borrow_mut(|hits| {
-            self.filter.scan(keys, scene.sessions.count(), scene.classes, hits);
-            for hit in hits {
-                let key = keys[hit.event as usize];
-                let fitting = self.filter.fitting(key.output, hit.word);
-                while hit.bits != 0 {
-                    let bit = hit.bits.ilog2();
-                    hit.bits ^= 1 << bit;
-                    let station = (hit.word * 64 + bit) as usize;
-                    self.fire(station, key.session as usize, first + hit.event, fitting >> bit & 1 == 1, scene);
-                }
-            }
-        });
+        let mut hits = HITS.take();
+        let count = self.filter.scan(keys, scene.sessions.count(), scene.classes, &mut hits);
+        // One loop over all bits, since the end of a loop over each hit's bits could not be predicted.
+        let mut next = 0;
+        while let Some(hit) = hits[..count].get_mut(next) {
+            let (bit, key) = (hit.bits.ilog2(), keys[hit.event as usize]);
+            hit.bits ^= 1 << bit;
+            next += usize::from(hit.bits == 0);
+            let output_fits = self.filter.fitting(key.output, hit.word) >> bit & 1 == 1;
+            self.fire((hit.word * 64 + bit) as usize, key.session as usize, first + hit.event, output_fits, scene);
+        }
+        HITS.set(hits);
     }
 
     #[inline(always)]
     fn fire(&mut self, station: usize, session: usize, event: u32, output_fits: bool, scene: &Scene) {
         let station = &self.layout.stations[station];
         let (rule, attempts) = (&mut self.rules[station.rule], &mut self.attempts);
-        let slots = &mut self.slots[session * self.layout.width..][..self.layout.width];
         let found = |parent| Match { session, event, parent };
+        if station.role == Role::Instant {
+            return rule.judge([found(NONE); 2], output_fits, attempts, scene);
+        }
+        let slots = &mut self.slots[session * self.layout.width..][..self.layout.width];
         let parents = match (station.role, station.origin) {
             (Role::Scope { open }, _) => {
                 slots[station.slot] = if open == rule.invariant.from.is_none() { NONE } else { 0 };
@@ -175,13 +186,14 @@ impl<'a> Bank<'a> {
         self.rules.iter_mut().flat_map(|rule| std::iter::repeat(rule.invariant).zip(rule.news.drain(..)))
     }
 
-    pub fn outcomes(&self) -> Vec<Outcome> {
+    /// Each with the number of its invariant.
+    pub fn outcomes(&self) -> impl Iterator<Item = (usize, Outcome)> {
         let mut waiting = vec![0; self.rules.len()];
         for station in self.layout.stations.iter().filter(|station| station.role == Role::Trigger) {
             let lists = self.slots.chunks(self.layout.width).map(|slots| slots[station.slot]);
             waiting[station.rule] = lists.flat_map(|list| self.attempts.list(list)).count();
         }
-        self.rules.iter().zip(waiting).map(|(rule, waiting)| rule.outcome(waiting)).collect()
+        self.numbers.iter().copied().zip(self.rules.iter().zip(waiting).map(|(rule, waiting)| rule.outcome(waiting)))
     }
 }
 

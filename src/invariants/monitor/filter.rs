@@ -106,12 +106,13 @@ impl Filter {
         self.outputs.rows[output as usize * self.words.len() + word as usize]
     }
 
-    /// Runs events through the filter. Hits come in the order of the events, and for each from the last word down.
-    pub fn scan(&mut self, keys: &[Key], sessions: usize, classes: &Classes, hits: &mut Vec<Hit>) {
+    /// Runs events through the filter, and says how many hits it has put at the start of `hits`. They come in the order of
+    /// the events, and for each from the last word down.
+    pub fn scan(&mut self, keys: &[Key], sessions: usize, classes: &Classes, hits: &mut Vec<Hit>) -> usize {
         self.inputs.learn(classes);
         self.outputs.learn(classes);
         self.awaited.resize(sessions * self.words.len(), 0);
-        hits.clear();
+        hits.resize(hits.len().max(keys.len() * self.words.len()), Hit::default());
         match self.words.len() {
             1 => self.scan_words(1, keys, hits),
             width => self.scan_words(width, keys, hits),
@@ -120,11 +121,10 @@ impl Filter {
 
     /// Inlined so that the usual width of one word compiles to a loop without branches.
     #[inline(always)]
-    fn scan_words(&mut self, width: usize, keys: &[Key], hits: &mut Vec<Hit>) {
+    fn scan_words(&mut self, width: usize, keys: &[Key], hits: &mut [Hit]) -> usize {
         let (words, inputs, outputs) = (&self.words[..width], &self.inputs.rows[..], &self.outputs.rows[..]);
         let all_awaited = &mut self.awaited[..];
-        hits.resize(keys.len() * width, Hit::default());
-        let (room, mut count) = (&mut hits[..], 0);
+        let mut count = 0;
         for (key, event) in keys.iter().zip(0..) {
             let (first, mut carry) = (count, 0);
             for (index, word) in words.iter().enumerate() {
@@ -133,14 +133,14 @@ impl Filter {
                 let fired = (*awaited | word.always) & inputs[key.input as usize * width + index] & output;
                 *awaited = fired << 1 | carry | (*awaited & word.waits & !fired);
                 carry = fired >> 63;
-                room[count] = Hit { bits: fired & word.reported, word: index as u32, event };
+                hits[count] = Hit { bits: fired & word.reported, word: index as u32, event };
                 count += usize::from(fired & word.reported != 0);
             }
             if width > 1 {
-                room[first..count].reverse();
+                hits[first..count].reverse();
             }
         }
-        hits.truncate(count);
+        count
     }
 
     pub fn keep_sessions(&mut self, kept: &[usize]) {

@@ -19,6 +19,7 @@ pub struct Instant {
 }
 
 impl Instant {
+    #[inline]
     pub fn on_wall(time: Time) -> Self {
         Self { time, untimed: 0 }
     }

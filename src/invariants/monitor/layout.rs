@@ -33,6 +33,8 @@ pub enum Role {
     Queue,
     /// Ends the body, and judges the reply.
     Judge,
+    /// The same for a body that the filter decides alone.
+    Instant,
     /// Ends the body, and starts the wait for a sequel.
     Trigger,
     /// Ends those waits.
@@ -57,6 +59,7 @@ pub struct Station {
 }
 
 impl Station {
+    #[inline]
     pub fn keeps_attempts(&self) -> bool {
         matches!(self.role, Role::Relay | Role::Replace | Role::Queue | Role::Trigger)
     }
@@ -109,11 +112,14 @@ impl Layout {
         let positions: Vec<Position> = leading.into_iter().chain(invariant.positions()).collect();
         let head = positions.iter().take_while(|position| position.gap.is_none()).count();
         let has_total = matches!(invariant.demand, Demand::Reply { total, .. } if total.is_bounded());
+        let is_instant = scope.is_none() && positions.iter().all(|it| it.gap.is_none() && !it.takes.is_bounded());
         for (index, position) in positions.iter().enumerate() {
             let next_gap = positions.get(index + 1).map(|next| next.gap);
             let (role, output) = match (next_gap, &invariant.demand) {
                 _ if index + 1 < head => (Role::Silent, &position.event.output),
-                (None, Demand::Reply { outputs, .. }) => (Role::Judge, outputs),
+                (None, Demand::Reply { outputs, .. }) => {
+                    (if is_instant { Role::Instant } else { Role::Judge }, outputs)
+                }
                 (None, Demand::Sequel { .. }) => (Role::Trigger, &position.event.output),
                 (Some(None), _) => (Role::Relay, &position.event.output),
                 (Some(Some(gap)), _) if gap.low == Time::ZERO && !has_total => (Role::Replace, &position.event.output),
@@ -126,7 +132,8 @@ impl Layout {
             };
             let waits = position.gap.is_some();
             let always = index == 0 || origin == Origin::LeadingGap;
-            let bit = Bit { always, waits, lenient: waits || role == Role::Judge, reported: true };
+            let bit =
+                Bit { always, waits, lenient: waits || matches!(role, Role::Judge | Role::Instant), reported: true };
             let (gap, next_gap) = (position.gap.unwrap_or(any), next_gap.flatten().unwrap_or(any));
             let station = Station { role, origin, gap, next_gap, takes: position.takes, span: position.span, ..plain };
             add(self, &position.event.input, output, bit, station);

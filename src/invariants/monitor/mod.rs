@@ -130,7 +130,9 @@ impl<'a> Monitor<'a> {
     /// Ends the log. There is one outcome for each invariant, in order.
     pub fn finish(&mut self) -> Vec<Outcome> {
         self.pass(Time::ZERO);
-        let outcomes = self.banks.iter().flat_map(Bank::outcomes).zip(self.invariants);
+        let mut outcomes: Vec<_> = self.banks.iter().flat_map(Bank::outcomes).collect();
+        outcomes.sort_by_key(|(number, _)| *number);
+        let outcomes = outcomes.into_iter().map(|(_, outcome)| outcome).zip(self.invariants);
         outcomes.map(|(outcome, invariant)| Outcome { absent: self.classes.absent(invariant), ..outcome }).collect()
     }
 

@@ -27,6 +27,7 @@ pub struct Rule<'a> {
     takes: Window,
     pub total: Window,
     is_forbidden: bool,
+    wants_examples: bool,
     pub matches: u64,
     violations: u64,
     undecided: u64,
@@ -52,6 +53,7 @@ impl<'a> Rule<'a> {
             takes,
             total,
             is_forbidden,
+            wants_examples: true,
             matches,
             violations,
             undecided,
@@ -87,7 +89,7 @@ impl<'a> Rule<'a> {
         self.matches += 1;
         self.violations += u64::from(failed);
         self.undecided += u64::from(!failed & !passed);
-        if failed & (self.is_live(scene) | (self.examples.len() < scene.options.examples)) {
+        if self.wants_examples && failed {
             self.explain_reply(witness, wrong_output, attempts, scene);
         }
     }
@@ -116,7 +118,11 @@ impl<'a> Rule<'a> {
         }
         let total = self.total_of(found, attempts, scene.history);
         if self.total.is_bounded() && total.surely_outside(self.total) {
-            missed.push(Missed::Total(Excess::new(total.least, self.total)));
+            let is_one_event = self.invariant.positions().all(|it| it.gap.is_none()) && self.head.len() == 1;
+            missed.push(if is_one_event { Missed::Duration } else { Missed::Total }(Excess::new(
+                total.least,
+                self.total,
+            )));
         }
         self.record(found, NONE, missed, attempts, scene);
     }
@@ -133,10 +139,7 @@ impl<'a> Rule<'a> {
         }
         self.violations += 1;
         let is_early = |last: &Violation| (trigger.event.file, trigger.event.line) < last.order;
-        if self.is_live(scene)
-            || self.examples.len() < scene.options.examples
-            || self.examples.last().is_some_and(is_early)
-        {
+        if self.wants_examples || self.examples.last().is_some_and(is_early) {
             let observed: Option<Time> = (sequel != NONE).then_some(waited.least);
             let missed = Missed::Sequel { expected: event.to_string(), within: *within, observed };
             self.record(found, sequel, vec![missed], attempts, scene);
@@ -177,6 +180,7 @@ impl<'a> Rule<'a> {
         let place = self.examples.partition_point(|example| example.order <= violation.order);
         self.examples.insert(place, violation);
         self.examples.truncate(scene.options.examples);
+        self.wants_examples = self.is_live(scene) || self.examples.len() < scene.options.examples;
     }
 
     /// The tally, with so many matches still waiting for a sequel.

@@ -156,7 +156,7 @@ fn random_invariant(random: &mut ChaCha8Rng) -> String {
             text += &format!(" {word} {}/{}", pick(random, &inputs), pick(random, &outputs));
         }
     }
-    text + pick(random, &["", "", " wall"]) + "\n"
+    text + pick(random, if steps > 1 || is_sequel { &["", "", " wall"] } else { &[""] }) + "\n"
 }
 
 fn random_rows(random: &mut ChaCha8Rng) -> Vec<Row> {

@@ -60,6 +60,7 @@ fn mistakes_are_located_and_explained() {
         ("GET /cart/200, a -> x", "expected an interval"),
         ("place order -> x", "needs quotes"),
         ("\"a -> x", "never closed"),
+        ("a -> x within 5s wall", "no time passes"),
         ("a => b", "expected `within`"),
         ("101% of a -> x", "at most 100%"),
         ("99999999999999999999999 times a, b -> x", "at most 1000 steps"),

@@ -29,7 +29,8 @@ impl Table {
             let header = &head[line.clone()];
             let readings = b"|;\t,".map(|separator| (separator, names(header, separator)));
             let (separator, names) = readings.into_iter().max_by_key(|(_, names)| names.len()).unwrap_or_default();
-            let (width, named) = (names.len(), names.iter().filter(|name| !name.is_empty()).count());
+            let (width, named) = (names.len(), names.iter().filter(|name| (1..60).contains(&name.len())).count());
+            let is_prose = names.iter().any(|name| name.len() >= 60);
             match Plan::new(Format::Table, names, false, mapping) {
                 Ok(mut plan) => {
                     plan.units.has_semicolons = separator == b';';
@@ -38,7 +39,7 @@ impl Table {
                     let start = line.end + if head[line.end] == b'\r' { 2 } else { 1 };
                     return Ok((Self { separator, header: header.to_vec(), width, needed }, plan, start));
                 }
-                Err(error) if named > likeliest.as_ref().map_or(1, |(most, _)| *most) => {
+                Err(error) if !is_prose && named > likeliest.as_ref().map_or(1, |(most, _)| *most) => {
                     likeliest = Some((named, error))
                 }
                 Err(_) => {}
@@ -68,7 +69,7 @@ impl Table {
         let (text, mut cells) = (&mut chunk.text[..], Vec::with_capacity(self.width));
         while rows.start < text.len() {
             let (line, start) = (rows.line, rows.start);
-            let is_header = text[start] == self.header[0] && self.is_header(&text[start..]);
+
             if rows.next(text, &mut cells).is_none() {
                 return builder.fail(
                     line,
@@ -85,15 +86,18 @@ impl Table {
                 }
                 cells.resize(self.width, 0..0);
             }
-            if !is_header && !text[start..].starts_with("\u{feff}".as_bytes()) {
+            if rows.start - start <= self.header.len() || !self.is_header(&text[start..rows.start]) {
                 builder.add(Record { line, text, cells: &cells });
             }
         }
     }
 
     #[inline]
-    fn is_header(&self, rest: &[u8]) -> bool {
-        matches!(rest.get(self.header.len()), Some(b'\r' | b'\n')) && rest.starts_with(&self.header)
+    fn is_header(&self, row: &[u8]) -> bool {
+        let row = if let [0xEF, 0xBB, 0xBF, rest @ ..] = row { rest } else { row };
+        row.first() == self.header.first()
+            && row.len() <= self.header.len() + 2
+            && row.trim_ascii_end() == self.header.trim_ascii_end()
     }
 }
 
@@ -157,7 +161,7 @@ impl Rows {
                     continue;
                 }
                 (cell, at) = self.quoted(text, at)?;
-            } else if text[at] == b'\n' && text[cell.clone()].ends_with(b"\r") {
+            } else if text[at] == b'\n' && at > cell.start && text[at - 1] == b'\r' {
                 cell.end -= 1;
             }
             cells.push(cell);
