@@ -34,16 +34,20 @@ pub fn obstacles(model: &Model) -> FxHashMap<TransitionId, Obstacle> {
         },
         _ => None,
     };
-    let obstacle = |id: TransitionId| {
-        if let Some(own) = delay(id) {
-            let others = model.timeouts(model[id].from).iter().filter(|&&other| other != id && is_certain(other));
-            let delays = others.filter_map(|&other| Some((delay(other)?, other)));
-            let (least, first) = delays.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|first| first.0 <= own)?;
-            return Some(if least < own { Obstacle::Preempted(first) } else { Obstacle::Choice(first) });
-        }
-        model.rivals(id).find(|&rival| is_certain(rival) && model[id].rules.args.is_empty()).map(Obstacle::Choice)
-    };
-    model.transition_ids().filter(|&id| !model.is_plain(id)).filter_map(|id| Some((id, obstacle(id)?))).collect()
+    let mut obstacles = FxHashMap::default();
+    for state in model.state_ids() {
+        let timeouts = model.timeouts(state).iter().filter_map(|&id| Some((delay(id)?, id)));
+        let mut certain: Vec<_> = timeouts.clone().filter(|&(_, id)| is_certain(id)).collect();
+        certain.sort_by(|a, b| a.0.total_cmp(&b.0));
+        obstacles.extend(timeouts.filter_map(|(own, id)| {
+            let &(least, first) = certain.iter().find(|other| other.1 != id).filter(|first| first.0 <= own)?;
+            Some((id, if least < own { Obstacle::Preempted(first) } else { Obstacle::Choice(first) }))
+        }));
+    }
+    let unfixed = model.transition_ids().filter(|&id| !model.is_plain(id) && model[id].rules.args.is_empty());
+    let rival = |id| Some((id, Obstacle::Choice(model.rivals(id).find(|&rival| is_certain(rival))?)));
+    obstacles.extend(unfixed.filter_map(rival));
+    obstacles
 }
 
 /// Explains the targets that the relaxed graph rules out.

@@ -46,12 +46,11 @@ pub fn kinds(model: &Model) -> Vec<u32> {
 
 pub fn too_large(options: &Options, size: TooLarge) -> Diagnostic {
     let show = |count: f64| if count < 1e15 { HumanFloatCount(count).to_string() } else { format!("{count:.1e}") };
-    let (k, count, limit) = (options.k, show(size.count.min(f64::MAX)), show(size.limit as f64));
+    let (k, count, limit) = (options.k, show(size.count), show(size.limit as f64));
     let error = Diagnostic::new(match size.of {
         Size::Steps => format!("the suite would have at least {count} steps"),
-        Size::Walks if size.count.is_infinite() => format!("-k {k} asks for more than {count} walks"),
         Size::Walks => format!("-k {k} asks for {count} walks, and each takes a step of the suite"),
-        Size::ShorterWalks => format!("-k {k} leads through {count} shorter walks"),
+        Size::ShorterWalks => format!("-k {k} leads through at least {count} shorter walks"),
     });
     let help = if k > 1 { "choose a smaller -k" } else { "cover less, or split the model" };
     error.help(format!("the limit for this job is {limit}; {help}"))

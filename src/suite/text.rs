@@ -211,7 +211,8 @@ fn price(cost: f64, bound: f64) -> String {
     } else if cost <= bound {
         format!("cost {shown} (optimal)")
     } else {
-        let above = (1000.0 * (cost - bound) / bound).ceil() / 10.0;
+        let percent = 100.0 * (cost - bound) / bound;
+        let above = if percent < 0.1 { "under 0.1".into() } else { format!("{percent:.1}") };
         format!("cost {shown} ({above}% above the lower bound of {})", HumanFloatCount(bound))
     }
 }

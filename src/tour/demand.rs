@@ -2,6 +2,7 @@
 
 use super::Needs;
 use super::buckets::Buckets;
+use super::dominators::returning_arcs;
 use super::region::Region;
 
 /// Needs are numbered: first the required arcs, then the groups.
@@ -19,6 +20,9 @@ impl Demand {
         for group in &mut groups {
             group.sort_unstable();
             group.dedup();
+        }
+        if !groups.is_empty() {
+            keep_first_arrivals(region, &mut groups);
         }
         let mut required = vec![false; region.open.len()];
         let alone = groups.iter().filter(|group| group.len() == 1).flatten();
@@ -60,6 +64,25 @@ impl Demand {
             free
         };
         (0..self.len() as u32).filter(|&need| claim(self.choices(need))).collect()
+    }
+}
+
+/// Where a group holds every arc by which a node can first be reached, drops those that only return to that node.
+/// In a tree of menus that leaves one arc for each node, and so an easy problem.
+fn keep_first_arrivals(region: &Region, groups: &mut [Vec<u32>]) {
+    let returning = returning_arcs(region);
+    let count = |missing: &mut [i64], arcs: &[u32], change: i64| {
+        let arrivals = arcs.iter().filter(|&&arc| !returning[arc as usize]);
+        arrivals.for_each(|&arc| missing[region.head(arc) as usize] += change);
+    };
+    // For each node, the first arrivals that the current group lacks. No arc stands for the arrival at the start.
+    let mut missing = vec![0; region.nodes()];
+    missing[region.graph.start as usize] = 1;
+    count(&mut missing, &region.out.items, 1);
+    for group in groups {
+        count(&mut missing, group, -1);
+        group.retain(|&arc| !returning[arc as usize] || missing[region.head(arc) as usize] > 0);
+        count(&mut missing, group, 1);
     }
 }
 

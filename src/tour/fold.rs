@@ -14,6 +14,9 @@ use super::flow::Network;
 use super::region::{NONE, Region};
 use super::{MOST_STEPS, Size, TooLarge, Tour};
 
+/// Counting stops here.
+const COUNTLESS: f64 = 1e30;
+
 /// Marks the arc of the last walk among those with one prefix.
 const YOUNGEST: u32 = 1 << 31;
 
@@ -64,7 +67,9 @@ pub fn count(region: &Region, k: usize, limit: u64) -> Result<u64, TooLarge> {
         }
         shorter += longest;
         (longest, ending) = (longer.iter().sum::<f64>(), longer);
-        if longest == 0.0 || longest.is_infinite() {
+        if shorter > COUNTLESS {
+            return Err(TooLarge { count: shorter, of: Size::ShorterWalks, limit });
+        } else if longest == 0.0 {
             break;
         }
     }

@@ -7,12 +7,14 @@
 mod buckets;
 mod counts;
 mod demand;
+mod dominators;
 mod euler;
 mod exact;
 mod flow;
 mod fold;
 mod line;
 mod polish;
+mod prune;
 mod region;
 mod relax;
 mod rural;
@@ -75,6 +77,7 @@ pub struct Tour {
 /// A job that is refused for its size.
 #[derive(Clone, Copy, Debug)]
 pub struct TooLarge {
+    /// Unless it is of walks to cover, counting may have stopped short of the whole.
     pub count: f64,
     pub of: Size,
     pub limit: u64,
@@ -83,7 +86,6 @@ pub struct TooLarge {
 /// What there is too much of.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Size {
-    /// The count may have stopped short of the whole.
     Steps,
     Walks,
     /// Those of fewer than k arcs.

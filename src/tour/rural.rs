@@ -7,6 +7,7 @@ use super::buckets::Buckets;
 use super::counts::{Counts, Exits};
 use super::demand::{Demand, Progress};
 use super::euler;
+use super::prune::prune;
 use super::region::{NONE, Price, Region};
 use super::relax::{self, Quota, Relaxation};
 use super::{MOST_STEPS, Size, TooLarge, Tour};
@@ -20,7 +21,7 @@ pub fn tour(region: &Region, demand: &Demand) -> Result<(Tour, Price), TooLarge>
     }
     let through = |arcs: Vec<u32>| {
         let counts = balance(region, &arcs, &[]);
-        connect(region, arcs, counts)
+        connect(region, arcs, counts).map(|tour| prune(region, demand, &tour))
     };
     let mut tour = through([&demand.arcs[..], &representatives(region, demand, &relaxed)].concat())?;
     // The tour may meet a group earlier than by the arc that was chosen for it, and can then do without that arc.

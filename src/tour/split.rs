@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::demand::{Demand, Progress};
+use super::prune::prune;
 use super::region::{Least, Region, Tree};
 use super::{MOST_STEPS, Size, TooLarge, Tour};
 
@@ -22,7 +23,7 @@ pub fn within_cap(region: &Region, demand: &Demand, whole: &Tour) -> Result<Tour
     region.watch.progress("splitting", 0, 1);
     let (before, after) = (&region.paths_from(region.graph.start, Least::Steps), &region.paths_to_end(Least::Steps));
     let builder = || Builder { region, before, after, progress: Progress::new(region, demand), tour: Tour::default() };
-    let (cut, grown) = (builder().cut(whole)?, builder().grow(demand)?);
+    let [cut, grown] = [builder().cut(whole)?, builder().grow(demand)?].map(|tour| prune(region, demand, &tour));
     Ok(if region.price(&grown) < region.price(&cut) { grown } else { cut })
 }
 

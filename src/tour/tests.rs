@@ -29,11 +29,10 @@ fn random_needs(random: &mut ChaCha8Rng, graph: &Graph) -> Needs {
     let share = *[0.0, 0.3, 1.0].choose(random).unwrap();
     let arcs = all.clone().filter(|_| random.random_bool(share)).collect();
     let groups = (0..random.random_range(0..5)).map(|_| (0..3).map(|_| random.random_range(all.clone())).collect());
-    Needs {
-        arcs,
-        groups: groups.collect(),
-        max_steps: random.random_bool(0.5).then(|| random.random_range(1..8u32) as usize),
-    }
+    let mut groups: Vec<Vec<u32>> = groups.collect();
+    let entering = |node| all.clone().filter(|&arc| graph.arcs[arc as usize].to == node).collect();
+    groups.extend((0..graph.finals.len() as u32).filter(|_| random.random_bool(0.4)).map(entering));
+    Needs { arcs, groups, max_steps: random.random_bool(0.5).then(|| random.random_range(1..8u32) as usize) }
 }
 
 fn plain(nodes: usize, arcs: impl IntoIterator<Item = (u32, u32)>) -> Graph {
@@ -221,6 +220,29 @@ fn long_chains_and_wide_nodes_are_solved() {
     let star = plain(10_001, (1..=10_000).map(|leaf| (0, leaf)));
     assert_eq!(cover(&star, &everything(&star), 0, &()).unwrap().ends.len(), 10_000);
     assert_eq!(walks(&star, 3, 0, &()).unwrap().1, 10_000);
+}
+
+#[test]
+fn an_arc_returns_if_its_tail_cannot_be_reached_without_its_head() {
+    let mut random = ChaCha8Rng::seed_from_u64(5);
+    for _ in 0..2000 {
+        let graph = random_graph(&mut random, 14, 24);
+        let region = Region::new(&graph, None, 0);
+        let returning = dominators::returning_arcs(&region);
+        for &id in &region.out.items {
+            let (arc, mut without) = (graph.arcs[id as usize], graph.clone());
+            without.arcs.iter_mut().filter(|other| other.to == arc.to).for_each(|other| other.to = graph.start);
+            let is_cut_off = arc.to == graph.start || without.access(None)[id as usize] == Access::Unreachable;
+            assert_eq!(returning[id as usize], is_cut_off, "{graph:?} {id}");
+        }
+    }
+}
+
+#[test]
+fn short_tests_carry_no_spare_steps() {
+    let star = plain(5001, (1..=5000).flat_map(|leaf| [(0, leaf), (leaf, 0)]));
+    let tour = cover(&star, &Needs { max_steps: Some(5), ..everything(&star) }, 0, &()).unwrap();
+    assert_eq!((tour.ends.len(), tour.steps.len()), (2500, 10_000));
 }
 
 #[test]
