@@ -1,7 +1,7 @@
 //! The things to cover, each with the arcs of the relaxed graph that cover it.
 
 use std::ops::Index;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -28,7 +28,6 @@ pub struct Targets {
     list: Vec<Target>,
     requirements: IndexSet<Arc<str>>,
     arcs: Buckets<u32>,
-    by_arc: OnceLock<Buckets<TargetId>>,
     /// Those that every test covers by starting, in order.
     at_start: Vec<TargetId>,
     /// Names say their kind, since several kinds are mixed.
@@ -100,7 +99,7 @@ impl Targets {
 
         let arcs = Buckets::new(list.len(), pairs.iter().copied());
         let is_mixed = options.cover.iter().any(|&criterion| criterion != options.cover[0]);
-        Self { list, requirements, arcs, by_arc: OnceLock::new(), at_start, is_mixed }
+        Self { list, requirements, arcs, at_start, is_mixed }
     }
 
     pub fn ids(&self) -> impl ExactSizeIterator<Item = TargetId> + Clone + use<> {
@@ -110,12 +109,6 @@ impl Targets {
     /// The arcs of the relaxed graph of which any one covers a target.
     pub fn arcs(&self, id: TargetId) -> &[u32] {
         &self.arcs[id.0]
-    }
-
-    /// The targets that an arc of the relaxed graph covers.
-    pub fn of_arc(&self, arc: u32, relaxed: &Relaxed) -> &[TargetId] {
-        let pairs = self.ids().flat_map(|id| self.arcs(id).iter().map(move |&arc| (arc, id)));
-        &self.by_arc.get_or_init(|| Buckets::new(relaxed.graph.arcs.len(), pairs))[arc]
     }
 
     /// Whether even a test without steps covers it.

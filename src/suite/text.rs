@@ -188,11 +188,11 @@ impl Summary {
         }
         let size = format!("{}, {}", plural(self.tests, "test"), plural(self.steps, "step"));
         lines.push(format!("{size}, {}", price(self.cost, self.lower_bound)));
-        if self.targets > 0 {
+        if let Some(permille) = (1000 * self.covered).checked_div(self.targets) {
             let rest = [(self.infeasible.len(), "infeasible"), (self.unknown.len(), "unknown")];
             let rest = rest.iter().filter(|(count, _)| *count > 0);
             let rest: String = rest.map(|&(count, kind)| format!(", {} {kind}", HumanCount(count as u64))).collect();
-            let percent = (1000 * self.covered / self.targets) as f64 / 10.0;
+            let percent = permille as f64 / 10.0;
             lines.push(format!(
                 "covered {} of {} ({percent}%){rest}",
                 HumanCount(self.covered),

@@ -253,7 +253,8 @@ impl<'a> Reader<'a> {
         let name = node.text("the name of a state")?;
         let others = self.states.keys().copied().filter(|other| *other != name);
         let stem = |name: &'a str| name.trim_end_matches(|c: char| c.is_ascii_digit());
-        if !is_used && !(stem(name) != name && others.clone().any(|other| stem(other) == stem(name))) {
+        let is_numbered = || stem(name) != name && others.clone().any(|other| stem(other) == stem(name));
+        if !is_used && !is_numbered() {
             return Err(node.error(format!("no transition mentions the state `{name}`")).suggest(name, others));
         }
         self.state(node)
