@@ -4,6 +4,7 @@
 //! steps from sets of configurations with all data at once, so what it cannot find is impossible.
 
 mod choices;
+mod distance;
 mod liveness;
 mod proof;
 mod reach;

@@ -5,15 +5,13 @@ use std::collections::VecDeque;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::distance::Distance;
 use super::proof::Care;
 use super::{Explorer, Goal, Move, NodeId, Route, Search};
 use crate::model::{Configuration, TransitionId};
-use crate::script::{Env, Interval, Script, Truth};
 
 /// The most values that the configurations of one search may hold together, which is about 400 MB.
 const MOST_VALUES: usize = 16_000_000;
-/// How many guards on the way to a goal count towards the distance from it.
-const LOOKAHEAD: usize = 8;
 
 /// How far a search may go.
 #[derive(Clone, Copy)]
@@ -55,8 +53,7 @@ impl<'a> Explorer<'a> {
 
     /// Makes a search prefer configurations in which the guards on the way to a goal are nearer to holding.
     pub fn make_greedy(&'a self, search: &mut Search<'a>, goals: &'a [Goal]) {
-        let route = self.route_to(goals);
-        search.distance = Some(Box::new(move |at| self.distance(at, goals, &route)));
+        search.distance = Some(Distance::new(self, goals));
     }
 
     /// Runs a search, which begins where `before` leads, until `accept` takes a trace that ends in a goal's step.
@@ -94,7 +91,7 @@ impl<'a> Explorer<'a> {
                 }
             }
             if let Some(distance) =
-                search.distance.as_ref().map(|distance| distance(at)).filter(|&distance| distance < nearest)
+                search.distance.as_ref().map(|distance| distance.from(at)).filter(|&distance| distance < nearest)
             {
                 (nearest, deadline) = (distance, search.size() + limits.patience);
             }
@@ -103,37 +100,6 @@ impl<'a> Explorer<'a> {
             }
         }
         None
-    }
-
-    /// The branch distances of the goal and of the first guards on the route to it, each by its logarithm.
-    fn distance(&self, at: &Configuration, goals: &[Goal], route: &Route) -> f64 {
-        let (model, mut state, mut sum) = (self.model, at.state, 0.0);
-        let own = |goal: &Goal| {
-            let scripts = model[goal.transition].rules.guard.iter().chain(&goal.when).chain(&goal.then);
-            scripts.map(|script| self.gap(at, goal.transition, script)).sum::<f64>().ln_1p()
-        };
-        for _ in 0..LOOKAHEAD {
-            let onward = model.leaving(state).iter().filter(|&&id| route.from(model[id].to) < route.from(state));
-            let gaps = onward.map(|&id| (own(&Goal::from(id)), id));
-            let Some((gap, id)) = gaps.min_by(|a, b| a.0.total_cmp(&b.0)) else { break };
-            (state, sum) = (model[id].to, sum + gap);
-        }
-        sum + goals.iter().take(LOOKAHEAD).map(own).fold(f64::INFINITY, f64::min)
-    }
-
-    /// How far the clauses are from holding that no arguments or wait could make hold.
-    fn gap(&self, at: &Configuration, id: TransitionId, script: &Script) -> f64 {
-        self.spend(4);
-        let args: Vec<_> = self.model.parameters(id).iter().map(|parameter| parameter.domain.any()).collect();
-        let gaps = script.root.conjuncts().into_iter().map(|clause| {
-            let mut env = Env { elapsed: Interval::real(0.0, f64::INFINITY), ..Env::new(&at.values, &args) };
-            match env.truth_of(script, clause) {
-                Ok(Truth::No) => env.distance_of(script, clause, true).unwrap_or(1.0),
-                Ok(_) => 0.0,
-                Err(_) => 1.0,
-            }
-        });
-        gaps.sum()
     }
 
     /// The trace from the origin with the fewest steps that ends in a goal's step and that `accept` takes. Where that

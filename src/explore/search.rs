@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::distance::Distance;
 use super::{Explorer, Move, Route};
 use crate::model::{Configuration, Data, TransitionId};
 
@@ -32,7 +33,7 @@ pub struct Search<'a> {
     /// Leads to where the search is going. Without one, it spreads evenly.
     pub route: Option<Route>,
     /// How far a configuration is from a goal in its data. With this, the search is greedy and its traces not cheapest.
-    pub distance: Option<Box<dyn Fn(&Configuration) -> f64 + 'a>>,
+    pub(super) distance: Option<Distance<'a>>,
     /// The most that a trace, with the route from its end, may cost.
     pub most_cost: f64,
     pub most_steps: usize,
@@ -135,7 +136,7 @@ impl<'a> Search<'a> {
         if let Some((known, _, _)) = self.nodes.get_full(&at).filter(|(_, _, old)| !is_better(old)) {
             return Some(known);
         }
-        let distance = self.distance.as_ref().map_or(0.0, |distance| distance(&at));
+        let distance = self.distance.as_ref().map_or(0.0, |distance| distance.from(&at));
         let node =
             Node { parent, step: (id, data), cost, wait, depth: self.nodes[parent].depth + 1, is_expanded: false };
         let (child, _) = self.nodes.insert_full(at, node);

@@ -179,6 +179,33 @@ impl Expr {
         }
     }
 
+    pub fn operands_mut(&mut self) -> &mut [Expr] {
+        match &mut self.kind {
+            Kind::Constant(_) | Kind::Variable(_) | Kind::Clock(_) | Kind::Argument(_) | Kind::Reply => &mut [],
+            Kind::Not(operand) => std::slice::from_mut(operand),
+            Kind::Arithmetic(_, pair) | Kind::Compare(_, pair) | Kind::Logic(_, pair) | Kind::Index(pair) => {
+                &mut pair[..]
+            }
+            Kind::Assign { operands, .. } => &mut operands[..],
+            Kind::If(parts) => &mut parts[..],
+            Kind::Sequence(all) | Kind::List(all) | Kind::Map(all) | Kind::Call(_, all) => all,
+        }
+    }
+
+    /// The same with `value` wherever it reads a variable. What changes a variable is left alone.
+    pub fn substituted(&self, slot: Slot, value: &Self) -> Self {
+        let mut copy = self.clone();
+        let mut pending = vec![&mut copy];
+        while let Some(node) = pending.pop() {
+            if node.slot() == Some(slot) {
+                *node = value.clone();
+            } else if node.target().is_none() {
+                pending.extend(node.operands_mut());
+            }
+        }
+        copy
+    }
+
     /// This expression and all within it, each before its operands.
     pub fn walk(&self) -> impl Iterator<Item = &Expr> {
         let mut pending = vec![self];

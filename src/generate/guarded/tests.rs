@@ -178,6 +178,20 @@ fn of_equal_suites_the_one_that_waits_least_is_chosen() {
 }
 
 #[test]
+fn a_flag_is_traced_back_to_what_sets_it() {
+    let names: Vec<String> = (0..30).map(|number| format!("f{number}")).collect();
+    let ticks: String = names.iter().map(|name| format!("- {{from: s, action: {name} = !{name}}}\n")).collect();
+    let model = model(&format!(
+        "initial: s\nvariables: {{ready: false, {}: false}}\ntransitions:\n{ticks}- {{from: s, action: ready = {}}}
+- {{from: s, guard: ready, to: done, requirements: [R]}}",
+        names.join(": false, "),
+        names.join(" && ")
+    ));
+    let summary = suite(&model, covering(Criterion::Requirements)).summary;
+    assert_eq!((summary.covered, summary.steps), (1, 32));
+}
+
+#[test]
 fn a_step_after_which_no_test_can_end_is_left_out() {
     let model = model(
         "{initial: a, final: [a], variables: {broken: false}, transitions: [
