@@ -19,6 +19,8 @@ const WINDOW: usize = 400;
 /// What the solver has done for each transition.
 #[derive(Default)]
 pub(super) struct Lessons {
+    /// How often it was asked at all.
+    pub calls: u64,
     solutions: FxHashMap<TransitionId, Data>,
     failures: FxHashMap<(TransitionId, Option<u32>), u32>,
 }
@@ -144,7 +146,6 @@ impl Explorer<'_> {
 
     /// Whether no data at all lead along `path` and then through the goal.
     fn is_hopeless(&self, from: &Configuration, path: &[Move], goal: &Goal) -> bool {
-        self.spend(40 * (path.len() + 1));
         let mut care = Care { spread: 1, splits: 0 };
         let end =
             path.iter().try_fold(from.clone(), |at, (id, _)| self.image(&at, &Goal::from(*id), &mut care).ok()?.pop());
@@ -156,6 +157,7 @@ impl Explorer<'_> {
         if self.is_hopeless(from, &path[..path.len() - 1], goal) {
             return None;
         }
+        self.lessons.borrow_mut().calls += 1;
         let (ids, hint): (Vec<TransitionId>, Vec<Data>) = path.into_iter().unzip();
         let clauses: Vec<Clause> =
             goal.when.iter().map(|when| Clause { script: when, expr: &when.root, wanted: true }).collect();

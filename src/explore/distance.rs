@@ -2,6 +2,7 @@
 //! could mend a false clause, since a flag alone shows no way.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -86,8 +87,8 @@ impl Explorer<'_> {
         }
         let (model, reads) = (self.model, clause.root.reads());
         let mut remedies = Vec::new();
-        self.spend(model.transitions.len() / 4);
-        for id in model.transition_ids().filter(|&id| !model.is_plain(id) && !self.avoided.contains(id.index())) {
+        let writers = reads.iter().flat_map(|&slot| self.liveness.writers(slot).iter().take(4 * MOST)).copied();
+        for id in writers.filter(|id| !self.avoided.contains(id.index())).collect::<BTreeSet<_>>() {
             for (conditions, target, value) in model[id].rules.effects().flat_map(|script| assignments(&script.root)) {
                 // A counter's own distance already shows the way.
                 let Some(slot) = target.slot().filter(|slot| reads.contains(slot) && !value.reads().contains(slot))

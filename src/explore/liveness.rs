@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 
 use crate::model::{Configuration, Model, StateId, Timeout, TransitionId};
 use crate::script::{Arithmetic, Env, Expr, Interval, Kind, Script, Slot, Type, Value};
+use crate::tour::Buckets;
 
 pub struct Liveness {
     /// For each state, the variables whose values may still decide a step.
@@ -17,6 +18,8 @@ pub struct Liveness {
     steered: FixedBitSet,
     /// For each transition, the positions of the arguments that it keeps in a live variable.
     stored: Vec<FixedBitSet>,
+    /// For each variable, the transitions that may change it.
+    writers: Buckets<TransitionId>,
 }
 
 impl Liveness {
@@ -44,7 +47,14 @@ impl Liveness {
                 stored[id.index()] = needs.arguments;
             }
         }
-        Self { live, ceilings: ceilings(model, watched), steered: steered(model), stored }
+        let written = |id: TransitionId| {
+            model[id].rules.effects().flat_map(|script| script.root.writes()).map(move |slot| (slot as u32, id))
+        };
+        let writers = Buckets::new(
+            model.variables.len(),
+            model.transition_ids().flat_map(written).collect::<Vec<_>>().into_iter(),
+        );
+        Self { live, writers, ceilings: ceilings(model, watched), steered: steered(model), stored }
     }
 
     /// Makes `at` stand for all configurations that behave as it does. A step that is valid afterwards was valid before.
@@ -59,6 +69,10 @@ impl Liveness {
                 at.values[slot] = Interval::real(ceiling, f64::INFINITY).into();
             }
         }
+    }
+
+    pub fn writers(&self, slot: Slot) -> &[TransitionId] {
+        &self.writers[slot as u32]
     }
 
     /// Whether the choice of this argument matters to later steps.

@@ -12,6 +12,8 @@ use crate::model::{Configuration, TransitionId};
 
 /// The most values that the configurations of one search may hold together, which is about 400 MB.
 const MOST_VALUES: usize = 16_000_000;
+/// Patience is for configurations of up to this many variables, and less for larger ones.
+const USUAL_VARIABLES: usize = 12;
 
 /// How far a search may go.
 #[derive(Clone, Copy)]
@@ -43,6 +45,10 @@ impl<'a> Explorer<'a> {
         self.route(goals.iter().map(|goal| self.model[goal.transition].from))
     }
 
+    fn scaled(&self, patience: usize) -> usize {
+        (patience * USUAL_VARIABLES / self.model.variables.len().max(USUAL_VARIABLES)).max(patience.min(3000))
+    }
+
     /// A search from `at` towards the goals, cheapest first.
     pub fn towards(&'a self, at: &Configuration, route: Route, limits: Limits) -> Search<'a> {
         let mut search = Search::new(self, at);
@@ -66,6 +72,7 @@ impl<'a> Explorer<'a> {
         mut limits: Limits,
         mut accept: impl FnMut(Vec<Move>) -> Option<T>,
     ) -> Option<T> {
+        limits.patience = self.scaled(limits.patience);
         let most_nodes = MOST_VALUES / (self.model.variables.len() + 8);
         let (mut nearest, mut deadline, mut visits) = (f64::INFINITY, limits.patience, 0usize);
         while let Some(node) = search.next().filter(|_| limits.steps > 0 && !self.watch.interrupted()) {
@@ -81,10 +88,9 @@ impl<'a> Explorer<'a> {
                     && (visits <= 64 || visits.is_power_of_two())
                     && self.is_steerable(goal)
                 {
-                    let spent = self.work();
+                    let solved = self.lessons.borrow().calls;
                     moves = self.steer(&trace(node), goal);
-                    limits.steerings -=
-                        usize::from(self.work() - spent > 50 * (before.len() + search.depth(node) + 2) as u64);
+                    limits.steerings -= usize::from(self.lessons.borrow().calls > solved);
                 }
                 if let Some(accepted) = moves.and_then(&mut accept) {
                     return Some(accepted);
@@ -130,6 +136,11 @@ impl<'a> Explorer<'a> {
         Some(Shortest { is_proved: moves.len() == at_least, moves })
     }
 
+    /// No trace to a goal's step has fewer steps.
+    pub fn fewest_steps(&self, goals: &[Goal], patience: usize) -> usize {
+        self.by_outline(goals, patience, &mut |_| true).1
+    }
+
     /// Searches breadth first with the data left open, and solves the data of each path that may reach a goal. Also
     /// gives the fewest steps that any trace to a goal can have.
     fn by_outline(
@@ -144,10 +155,7 @@ impl<'a> Explorer<'a> {
         let (mut pending, mut at_least, mut tries) = (VecDeque::from([(0, 1)]), usize::MAX, 12);
         let care = &mut Care { spread: 2, splits: 0 };
         while let Some((node, steps)) = pending.pop_front() {
-            if nodes.len() > patience.min(MOST_VALUES / (model.variables.len() + 8))
-                || tries == 0
-                || self.watch.interrupted()
-            {
+            if nodes.len() > self.scaled(patience) / 4 || tries == 0 || self.watch.interrupted() {
                 return (None, at_least.min(steps));
             }
             let at = nodes.get_index(node).expect("nodes are never removed").0.clone();

@@ -39,6 +39,7 @@ macro_rules! ids {
         impl std::ops::Index<$id> for Model {
             type Output = $item;
 
+            #[inline]
             fn index(&self, id: $id) -> &$item {
                 &self.parts.$field[id.index()]
             }

@@ -20,10 +20,10 @@ use crate::tour::Buckets;
 /// In units of the mean cost of a step.
 const TEMPERATURE: f64 = 0.25;
 /// The search ends after this much work without a better suite: so much for each pair of duties and more for long walks,
-/// within bounds.
+/// within bounds, and twice what the best suite took.
 const STALL_PER_PAIR: u64 = 400;
-const STALL: Range<u64> = 150_000..12_000_000;
-const MOST_WORK: u64 = 60_000_000;
+const STALL: Range<u64> = 150_000..4_000_000;
+const MOST_WORK: u64 = 30_000_000;
 /// Once the cost is the least possible, how much more work goes into waiting less.
 const WORK_ON_WAITS: u64 = 100_000;
 
@@ -66,7 +66,8 @@ pub fn anneal<'a>(task: &'a Task<'a>, walker: Walker<'a>, bound: f64) -> Walker<
     let mut annealer = Annealer { task, rng, current: walker, layout, routes, way_out: explorer.way_out() };
     let (began, mut improved) = (explorer.work(), explorer.work());
     for round in 0u64.. {
-        let (work, patience) = (explorer.work(), if is_least(&best) { WORK_ON_WAITS } else { stall });
+        let (work, patience) =
+            (explorer.work(), if is_least(&best) { WORK_ON_WAITS } else { stall + 2 * (improved - began) });
         if round.is_multiple_of(1024) {
             explorer.watch.progress("shortening", work - began, MOST_WORK.min(improved - began + patience));
         }

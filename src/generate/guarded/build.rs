@@ -134,25 +134,27 @@ impl<'a> Builder<'a> {
         false
     }
 
+    /// Searches for the cheapest way to a target, and then for any.
     fn go_far(&mut self, target: usize, patience: usize) -> bool {
-        let (explorer, goals) = (self.task.explorer, &self.task.targets[target]);
-        if !self.task.can_afford() {
-            return false;
-        }
+        let (task, explorer, goals) = (self.task, self.task.explorer, &self.task.targets[target]);
         let limits = Limits { steps: self.walker.room(), ..Limits::patient(patience) };
-        let mut search = explorer.towards(&self.walker.at, explorer.route_to(goals), limits);
-        explorer.make_greedy(&mut search, goals);
         let before = self.walker.test().to_vec();
-        explorer.pursue(search, &before, goals, limits, |moves| self.walker.adopt(&moves).then_some(())).is_some()
+        let searched = |is_greedy| {
+            let mut search = explorer.towards(&self.walker.at, explorer.route_to(goals), limits);
+            if is_greedy {
+                explorer.make_greedy(&mut search, goals);
+            }
+            explorer.pursue(search, &before, goals, limits, |moves| self.walker.adopt(&moves).then_some(())).is_some()
+        };
+        task.if_affordable(|| [false, true].into_iter().any(searched))
     }
 
     /// Ends the current test after the last step that covered something new and lets it end.
     fn finish(&mut self) {
         let mut dropped = 1;
         while !self.walker.test().is_empty() {
-            let (begun, mut seen) = (self.walker.begun, vec![false; self.shunned.len()]);
-            let firsts = self.walker.hits.iter().filter(|&&(_, target)| !std::mem::replace(&mut seen[target], true));
-            let firsts: Vec<(usize, usize)> = firsts.filter(|&&(position, _)| position >= begun).copied().collect();
+            let (begun, mut firsts) = (self.walker.begun, self.walker.first_hits());
+            firsts.retain(|&(position, _)| position >= begun);
             let length = firsts.last().map_or(0, |(position, _)| position + 1 - begun);
             // Steps that covered nothing may be just what lets the test end.
             let whole = self.walker.test().to_vec();
@@ -194,9 +196,11 @@ impl<'a> Builder<'a> {
             known.iter().for_each(|test| search.graft(test.iter().cloned()));
             explorer.pursue(search, &[], goals, limits, |moves| accept(&moves).then_some(())).is_some()
         };
-        searched(true, &mut accept)
-            || explorer.shortest(goals, patience, &mut accept).is_some()
-            || searched(false, &mut accept)
+        task.if_affordable(|| {
+            explorer.shortest(goals, patience, &mut accept).is_some()
+                || searched(true, &mut accept)
+                || searched(false, &mut accept)
+        })
     }
 }
 

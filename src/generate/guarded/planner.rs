@@ -47,7 +47,7 @@ pub fn plan<'a>(task: &'a Task<'a>, relaxation: impl Fn(&[bool]) -> Guide) -> Pl
         }
         for target in 0..hoped.len() {
             task.explorer.watch.progress("searching", target as u64, hoped.len() as u64);
-            if left(&builder, &refuted, target) && task.can_afford() {
+            if left(&builder, &refuted, target) {
                 builder.hunt(target, patience);
             }
         }
@@ -69,7 +69,20 @@ pub fn plan<'a>(task: &'a Task<'a>, relaxation: impl Fn(&[bool]) -> Guide) -> Pl
             walker = builder.walker;
         }
     }
-    Planned { walker: anneal(task, walker, bound), bound, proofs }
+    let walker = anneal(task, walker, bound);
+    if walker.cost > 1.5 * bound {
+        bound = bound.max(farthest(task, &walker));
+    }
+    Planned { walker, bound, proofs }
+}
+
+/// A bound from the one target that took longest to get to: a test has at least the steps that lead there.
+fn farthest(task: &Task, walker: &Walker) -> f64 {
+    let firsts = walker.first_hits();
+    let Some(pair) = firsts.windows(2).max_by_key(|pair| pair[1].0 - pair[0].0) else { return 0.0 };
+    let cheapest =
+        task.explorer.model.transitions.iter().map(|transition| transition.cost).fold(f64::INFINITY, f64::min);
+    task.reset_cost + cheapest * task.explorer.fewest_steps(&task.targets[pair[1].1], PATIENCE[1] / 4) as f64
 }
 
 /// The cheapest tour of a sketch. Every suite of the model is a tour of it, so its bound holds for the model too.

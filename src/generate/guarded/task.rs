@@ -6,8 +6,8 @@ use crate::explore::{Explorer, Goal};
 use crate::model::TransitionId;
 use crate::tour::{self, Arc, Buckets, Graph, Needs};
 
-/// The work that searches for single targets may do together, in each of two rounds.
-const HUNTING_WORK: u64 = 150_000_000;
+/// The work that fruitless searches for single targets may do together, in each of two rounds.
+const HUNTING_WORK: u64 = 30_000_000;
 
 /// Tests as bare transitions, which guards may not allow, and a lower bound on the cost of real ones that do as much.
 pub type Guide = (Vec<Vec<TransitionId>>, f64);
@@ -31,7 +31,7 @@ pub struct Task<'a> {
     pub is_dear: bool,
     /// For each transition, the positions of its goals.
     by_transition: Buckets<(usize, usize)>,
-    deadline: Cell<u64>,
+    wasted: Cell<u64>,
 }
 
 impl<'a> Task<'a> {
@@ -54,7 +54,7 @@ impl<'a> Task<'a> {
             is_dear: model.transitions.iter().any(|transition| transition.cost > 1.0),
             by_transition: Buckets::new(model.transitions.len(), goals),
             targets,
-            deadline: Cell::new(HUNTING_WORK),
+            wasted: Cell::new(0),
         }
     }
 
@@ -64,13 +64,16 @@ impl<'a> Task<'a> {
         self.by_transition[id.0].iter().map(|&(target, position)| (target, &self.targets[target][position]))
     }
 
-    /// Whether another search for a single target may begin.
-    pub fn can_afford(&self) -> bool {
-        self.explorer.work() < self.deadline.get() && !self.explorer.watch.interrupted()
+    /// Runs a search for a single target, unless too many have failed. Whether it found what it looked for.
+    pub fn if_affordable(&self, search: impl FnOnce() -> bool) -> bool {
+        let began = self.explorer.work();
+        let is_found = self.wasted.get() < HUNTING_WORK && !self.explorer.watch.interrupted() && search();
+        self.wasted.update(|wasted| wasted + if is_found { 0 } else { self.explorer.work() - began });
+        is_found
     }
 
     pub fn renew_budget(&self) {
-        self.deadline.set(self.explorer.work() + HUNTING_WORK);
+        self.wasted.set(0);
     }
 
     /// The cheapest tour that may cover the chosen targets, in a graph of which every test is a walk.

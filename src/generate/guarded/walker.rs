@@ -71,6 +71,12 @@ impl<'a> Walker<'a> {
         self.counts[target] > 0
     }
 
+    /// The hits that covered a target for the first time.
+    pub fn first_hits(&self) -> Vec<(usize, usize)> {
+        let mut seen = vec![false; self.counts.len()];
+        self.hits.iter().copied().filter(|&(_, target)| !std::mem::replace(&mut seen[target], true)).collect()
+    }
+
     pub fn covers_all_of(&self, other: &Self) -> bool {
         self.counts.iter().zip(&other.counts).all(|(&own, &other)| own > 0 || other == 0)
     }
