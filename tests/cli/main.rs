@@ -1,5 +1,6 @@
 //! The product as users call it. One module for each command, in one binary so that it links once.
 
+mod check;
 mod generate;
 mod monitor;
 mod project;
