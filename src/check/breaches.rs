@@ -21,7 +21,7 @@ impl Checker<'_> {
             let goal = |id| Goal { then: Some(broken.clone()), ..Goal::from(id) };
             let goals: Vec<Goal> = model.transition_ids().filter(may_break).map(goal).collect();
             let answer = match Env::new(model.start().values, &[]).truth(condition) {
-                Ok(Truth::Yes) => self.ask(&goals, |_| true),
+                Ok(Truth::Yes) => self.ask(&goals),
                 _ => Answer::Trace(Vec::new()),
             };
             match answer {
@@ -62,7 +62,7 @@ impl Checker<'_> {
             }
         }
         for (_, goals) in closed.into_iter().flatten() {
-            if let Answer::Trace(trace) = self.ask(&goals, |_| true)
+            if let Some(trace) = self.find(&goals, |_| true)
                 && let Some(end) = self.explorer.replay(&trace).filter(|end| self.is_stuck(end))
             {
                 self.report_dead_end(&end, &trace);

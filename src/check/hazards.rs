@@ -1,11 +1,11 @@
 //! Script errors that can occur: an unset variable, a division by zero, an index out of range.
 
-use super::{Answer, Checker};
+use super::Checker;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::explore::{Goal, Move};
 use crate::model::{Attempt, Configuration, Data, Model, Parts, TransitionId};
 use crate::script::{
-    Arithmetic, Builtin, Comparison, Env, Expr, Fault, Hazard, Interval, Kind, Script, Truth, Type, Value,
+    Arithmetic, Builtin, Comparison, Env, Expr, Fault, Hazard, Interval, Kind, Logic, Script, Truth, Type, Value,
 };
 
 /// A step worth looking for, since a script may go wrong in it.
@@ -69,8 +69,8 @@ fn dangers(model: &Model, expr: &Expr, context: &[Expr]) -> Vec<Expr> {
         .collect();
     for (position, operand) in operands.iter().enumerate() {
         let reached_if = match (&expr.kind, position) {
-            (Kind::Logic(crate::script::Logic::And, _) | Kind::If(_), 1) => Some(operands[0].clone()),
-            (Kind::Logic(crate::script::Logic::Or, _), 1) | (Kind::If(_), 2) => Some(operands[0].negated()),
+            (Kind::Logic(Logic::And, _) | Kind::If(_), 1) => Some(operands[0].clone()),
+            (Kind::Logic(Logic::Or, _), 1) | (Kind::If(_), 2) => Some(operands[0].negated()),
             // To assign one past the end of a list is to append to it.
             (Kind::Assign { .. }, 0) => continue,
             _ => None,
@@ -88,8 +88,7 @@ impl Checker<'_> {
                 let ((_, data), before) = moves.split_last()?;
                 trouble(model, &explorer.replay(before)?, suspect.transition, data)
             };
-            if let Answer::Trace(mut trace) =
-                self.ask(std::slice::from_ref(&suspect.goal), |moves| trouble(moves).is_some())
+            if let Some(mut trace) = self.find(std::slice::from_ref(&suspect.goal), |moves| trouble(moves).is_some())
                 && let (Some(error), Some(last)) = (trouble(&trace), trace.last_mut())
             {
                 last.0 = suspect.transition;
@@ -110,6 +109,16 @@ pub fn trouble(model: &Model, at: &Configuration, id: TransitionId, data: &Data)
     };
     let (rules, mut after) = (&model[id].rules, at.clone());
     let mut step = || {
+        // A guard often protects the fixed arguments, as in `ids.length > 0`.
+        let unknown = vec![Value::Unknown; data.args.len()];
+        if let Some(guard) = rules.guard.as_ref().filter(|_| !rules.args.is_empty())
+            && matches!(
+                Env { elapsed: Interval::point(data.wait), ..Env::new(&at.values, &unknown) }.truth(guard),
+                Ok(Truth::No)
+            )
+        {
+            return Ok(());
+        }
         let attempt = Attempt::new(model, at, id, Interval::point(data.wait), &data.args)?;
         let early =
             rules.args.iter().map(|(_, script)| script).chain(rules.timeout.iter().map(|timeout| timeout.limit()));

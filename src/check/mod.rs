@@ -113,8 +113,8 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether some trace ends in a goal's step and is accepted.
-    fn ask(&mut self, goals: &[Goal], mut accept: impl FnMut(&[Move]) -> bool) -> Answer {
+    /// Whether some trace ends in a goal's step.
+    fn ask(&mut self, goals: &[Goal]) -> Answer {
         let explorer = self.explorer;
         for (effort, patience) in [(Effort::Quick, PATIENCE / 20), (Effort::Full, PATIENCE)] {
             if let Some(reason) = self.prover.refute(&[goals], effort).pop().flatten() {
@@ -123,10 +123,10 @@ impl Checker<'_> {
             if explorer.work() > MOST_WORK {
                 break;
             }
-            if let Some(found) = explorer.shortest(goals, patience, &mut accept) {
+            if let Some(found) = explorer.shortest(goals, patience, |_| true) {
                 // The first search may have settled for a long trace.
                 let shorter = (!found.is_proved && patience < PATIENCE)
-                    .then(|| explorer.shortest(goals, PATIENCE, &mut accept))
+                    .then(|| explorer.shortest(goals, PATIENCE, |_| true))
                     .flatten();
                 return Answer::Trace(
                     shorter.filter(|other| other.moves.len() < found.moves.len()).unwrap_or(found).moves,
@@ -134,6 +134,12 @@ impl Checker<'_> {
             }
         }
         Answer::Undecided
+    }
+
+    /// A trace that ends in a goal's step and is accepted, for where it makes no difference why there is none.
+    fn find(&mut self, goals: &[Goal], accept: impl FnMut(&[Move]) -> bool) -> Option<Vec<Move>> {
+        let is_open = self.explorer.work() < MOST_WORK && self.prover.refute(&[goals], Effort::Quick)[0].is_none();
+        Some(is_open.then(|| self.explorer.shortest(goals, PATIENCE / 4, accept))??.moves)
     }
 
     /// The author's name for a transition, in quotes.

@@ -1,6 +1,6 @@
 //! Transitions that accept the same input and data, or fall due together.
 
-use super::{Answer, Checker};
+use super::Checker;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::explore::{Goal, Move};
 use crate::model::{Configuration, Data, Model, TransitionId};
@@ -25,7 +25,7 @@ impl Checker<'_> {
                         moves.split_last().and_then(|((_, data), before)| Some((explorer.replay(before)?, data)));
                     last.is_some_and(|(at, data)| is_enabled_too(model, &at, id, data, rival))
                 };
-                if let Answer::Trace(trace) = self.ask(&[Goal { when: other.cloned(), ..Goal::from(id) }], overlaps) {
+                if let Some(trace) = self.find(&[Goal { when: other.cloned(), ..Goal::from(id) }], overlaps) {
                     self.report_overlap(id, rival, &trace);
                 }
             }

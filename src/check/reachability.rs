@@ -31,7 +31,7 @@ impl Checker<'_> {
         let mut unreachable = FxHashSet::default();
         for (vertex, goals) in entries {
             let name = &model[vertex].name;
-            match self.ask(&goals, |_| true) {
+            match self.ask(&goals) {
                 Answer::Trace(trace) => fired.extend(trace.iter().map(|(id, _)| id.index())),
                 Answer::Undecided => self.undecided.push(format!("whether `{name}` can be reached")),
                 Answer::Never(reason) => {
@@ -65,7 +65,7 @@ impl Checker<'_> {
                 if goals.len() > 1 { model[edge].id.split('@').next().unwrap_or_default() } else { &model[edge].id };
             let place =
                 model[goals[0].transition].rules.guard.as_ref().map_or(&model[edge].place, |guard| &guard.place);
-            match self.ask(&goals, |_| true) {
+            match self.ask(&goals) {
                 Answer::Trace(trace) => fired.extend(trace.iter().map(|(id, _)| id.index())),
                 Answer::Undecided if self.findings.keys().any(|(kind, _)| *kind == "overlap") => {}
                 Answer::Undecided => self.undecided.push(format!("whether `{name}` can fire")),

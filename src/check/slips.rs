@@ -135,7 +135,12 @@ impl Checker<'_> {
                 is_blamed && vertex.model == other.model && a != b && (a.eq_ignore_ascii_case(b) || is_near())
             };
             if let Some((_, other)) = words.iter().find(is_like) {
-                let message = format!("the states `{}` and `{}` are one letter apart", vertex.name, other.name);
+                let how = if vertex.name.eq_ignore_ascii_case(&other.name) {
+                    "differ only in case"
+                } else {
+                    "are one letter apart"
+                };
+                let message = format!("the states `{}` and `{}` {how}", vertex.name, other.name);
                 self.warn("similar-states", message, &vertex.place, &format!("did you mean `{}`?", other.name));
             }
         }

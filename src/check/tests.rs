@@ -89,6 +89,14 @@ fn each_mistake_is_found_once_with_its_place_and_shortest_trace() {
 }
 
 #[test]
+fn a_guard_protects_fixed_arguments() {
+    let text = "{initial: s, variables: {ids: []}, transitions: [{from: s, capture: {id: id}, action: ids.push(id)},
+        {from: s, input: get, guard: ids.length > 0, args: {key: 'ids[0]'}}]}";
+    assert_eq!(findings(&model(text)), [""; 0]);
+    assert!(findings(&model(&text.replace("> 0", ">= 0")))[0].contains("reads past the end"));
+}
+
+#[test]
 fn idle_variables_are_slips_but_constants_are_not() {
     let found = findings(&model(
         "initial: s\nvariables:\n  limit: 5\n  count: 0\n  paid: false\ntransitions:\n- {from: s, guard: paid || limit > 1, action: count++}",

@@ -8,7 +8,8 @@ fn a_sound_model_passes_quietly() {
 
 #[test]
 fn an_error_has_its_place_and_trace_and_fails_the_command() {
-    let model = "initial: s\nvariables: {stock: 3}\nalways: [stock >= 0]\ntransitions:\n- {id: sell, from: s, action: stock--}";
+    let model =
+        "initial: s\nvariables: {stock: 3}\nalways: [stock >= 0]\ntransitions:\n- {id: sell, from: s, action: stock--}";
     let project = Project::new().with("shop.yaml", model);
     let text = project.run(&["check", "shop.yaml"]);
     assert_eq!(text.status, 1);

@@ -14,6 +14,9 @@ use crate::model::{Configuration, Data, StateId, TransitionId};
 const NEARBY: usize = 2000;
 /// How many of a state's planned exits are tried before the plan is given up there.
 const EXITS_TRIED: usize = 64;
+/// A far search goes over the whole test so far. With many to come, a test longer than this is ended first.
+const LONG_TEST: usize = 2000;
+const MANY_TARGETS: usize = 50;
 
 pub struct Builder<'a> {
     task: &'a Task<'a>,
@@ -137,6 +140,12 @@ impl<'a> Builder<'a> {
     /// Searches for the cheapest way to a target, and then for any.
     fn go_far(&mut self, target: usize, patience: usize) -> bool {
         let (task, explorer, goals) = (self.task, self.task.explorer, &self.task.targets[target]);
+        if self.walker.test().len() > LONG_TEST
+            && task.targets.len() - self.walker.covered > MANY_TARGETS
+            && !task.is_one_test
+        {
+            self.finish();
+        }
         let limits = Limits { steps: self.walker.room(), ..Limits::patient(patience) };
         let before = self.walker.test().to_vec();
         let searched = |is_greedy| {
