@@ -121,11 +121,6 @@ impl Test {
         })
     }
 
-    /// The cost of its steps.
-    pub fn cost(&self, model: &Model) -> f64 {
-        self.transitions.iter().map(|&id| model[id].cost).sum()
-    }
-
     /// Where the test ends, or the position of the first step that the model refuses.
     pub fn walk(&self, model: &Model) -> Result<Configuration, (usize, Refusal)> {
         let mut at = model.start();

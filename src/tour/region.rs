@@ -71,11 +71,13 @@ impl<'a> Region<'a> {
         }
         let longest_cycle = (2 * nodes + 4 * LONGEST_WALK) as i64;
         let costs = || graph.arcs.iter().map(|arc| arc.cost).chain([graph.reset_cost]);
-        let dearest = ((1 << 61) / longest_cycle / longest_cycle).min(1 << 34);
-        let scale = scale(costs(), dearest as f64);
-        let price = |cost: f64| (cost * scale * (1.0 + SLACK)) as Price;
+        let price_at = |scale: f64, cost: f64| (cost * scale * (1.0 + SLACK)) as Price;
+        let scale_for = |spread: i64| scale(costs(), ((1 << 61) / longest_cycle / spread).min(1 << 34) as f64);
+        let finest = scale_for(1);
+        let has_free = costs().any(|cost| price_at(finest, cost) == 0);
+        let (spread, scale) = if has_free { (longest_cycle, scale_for(longest_cycle)) } else { (1, finest) };
+        let price = |cost| price_at(scale, cost);
         let prices = graph.arcs.iter().map(|arc| price(arc.cost)).collect();
-        let spread = if costs().any(|cost| price(cost) == 0) { longest_cycle } else { 1 };
         let cap = max_steps.map_or(UNCAPPED, |cap| cap.min(UNCAPPED));
         Self { graph, watch: &(), cap, open, out, prices, reset: price(graph.reset_cost), scale, spread }
     }

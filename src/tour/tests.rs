@@ -254,6 +254,12 @@ fn absurd_sizes_are_refused_before_they_are_built() {
 }
 
 #[test]
+fn a_huge_reset_cost_does_not_drown_the_steps() {
+    let ring = Graph { reset_cost: 1e9, ..plain(50_000, (0..50_000).map(|node| (node, (node + 1) % 50_000))) };
+    assert_eq!(bound(&ring, &everything(&ring)), 1e9 + 50_000.0);
+}
+
+#[test]
 fn decimal_costs_are_exact() {
     let mut graph = plain(2, [(0, 1), (0, 1), (1, 0)]);
     graph.arcs.iter_mut().zip([0.1, 0.07, 0.29]).for_each(|(arc, cost)| arc.cost = cost);

@@ -164,6 +164,26 @@ fn extending_keeps_what_fits_and_adds_what_is_missing() {
 }
 
 #[test]
+fn an_edge_behind_a_shared_state_is_one_target_from_either_side() {
+    let edge = |id, from, to| json!({"id": id, "name": id, "sourceVertexId": from, "targetVertexId": to});
+    let vertices = |shared, own| json!([{"id": shared, "name": shared, "sharedState": "S"}, {"id": own, "name": own}]);
+    let model = json!({"models": [
+        {"name": "A", "startElementId": "a", "vertices": vertices("a", "b"),
+         "edges": [edge("ab", "a", "b"), edge("ba", "b", "a")]},
+        {"name": "B", "vertices": vertices("c", "d"), "edges": [edge("cd", "c", "d"), edge("dc", "d", "c")]},
+    ]});
+    let project = Project::new().with("m.json", model.to_string());
+    let run = |options: &[&str]| {
+        let suite = project.run(&[&["generate", "m.json", "--format", "json"], options].concat()).json();
+        figures(&suite, ["targets", "covered", "cost", "lower_bound"])
+    };
+    assert_eq!(run(&[]), [4.0, 4.0, 5.0, 5.0]);
+    assert_eq!(run(&["-k", "2"]), [6.0, 6.0, 10.0, 10.0]);
+    assert_eq!(run(&["-k", "2", "--max-steps", "99"]), [6.0, 6.0, 10.0, 10.0]);
+    assert_eq!(run(&["--cover", "states"]), [4.0, 4.0, 4.0, 4.0]);
+}
+
+#[test]
 fn seeds_vary_the_suite_but_not_its_cost() {
     let run = |seed| suite(&std::fs::read_to_string(example("models/passive.yaml")).unwrap(), &["--seed", seed]);
     let suites = ["0", "1", "2", "1"].map(run);
