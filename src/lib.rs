@@ -14,6 +14,7 @@ mod invariants;
 mod logs;
 mod model;
 mod passive;
+mod paths;
 mod script;
 mod search;
 mod solve;

@@ -6,6 +6,8 @@ mod logs;
 mod model;
 mod monitor;
 mod output;
+mod paths;
+mod solve;
 mod stopwatch;
 mod suite;
 mod terminal;
@@ -29,6 +31,10 @@ enum Command {
     Check(check::Check),
     /// Write the cheapest suite that covers a model
     Generate(generate::Generate),
+    /// Find the data and waits that drive a path, or the shortest test that gets somewhere
+    Solve(solve::Solve),
+    /// Find feasible paths of a given length that exercise timing
+    Paths(paths::Paths),
     /// Test a system from its logs
     Monitor(Box<monitor::Monitor>),
 }
@@ -50,6 +56,8 @@ fn dispatch(command: Command) -> Result<Status> {
     match command {
         Command::Check(command) => command.run(),
         Command::Generate(command) => command.run(),
+        Command::Solve(command) => command.run(),
+        Command::Paths(command) => command.run(),
         Command::Monitor(command) => command.run(),
     }
 }

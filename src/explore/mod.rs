@@ -104,6 +104,11 @@ impl<'a> Explorer<'a> {
         self.work.set(self.work.get() + work as u64);
     }
 
+    /// Makes `at` stand for all configurations that behave as it does.
+    pub fn forget(&self, at: &mut Configuration) {
+        self.liveness.forget(at);
+    }
+
     /// Where valid moves lead from the origin.
     pub fn replay(&self, moves: &[Move]) -> Option<Configuration> {
         self.spend(moves.len());

@@ -167,6 +167,9 @@ pub fn minimise<F: FnMut(&[f64]) -> f64>(
         }
         (run, best)
     };
+    if runs == 1 {
+        return attempt(0).1;
+    }
     let mut results: Vec<_> = (0..runs).take_while(is_needed).par_bridge().map(attempt).collect();
     results.retain(|(run, _)| *run <= first_success.load(Ordering::Relaxed));
     let evaluations = results.iter().map(|(_, best)| best.evaluations).sum();

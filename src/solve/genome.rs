@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::Task;
 use super::sites::Site;
 use crate::model::{Data, Domain};
-use crate::script::{Builtin, Kind, Value};
+use crate::script::{Builtin, Expr, Kind, Value};
 use crate::search::Gene;
 
 /// A character's gene is its distance from this one.
@@ -155,22 +155,15 @@ impl Texts {
 
     fn of(task: &Task, window: Range<usize>) -> Self {
         let mut texts = Self::SHORT;
-        for script in window.flat_map(|position| task.conditions(position)) {
-            let measures = script.root.walk().any(|node| matches!(node.kind, Kind::Call(Builtin::Length, _)));
-            for node in script.root.walk() {
-                match &node.kind {
-                    Kind::Constant(Value::Number(length)) if measures && *length < LONGEST_TEXT => {
-                        texts.longest = texts.longest.max(length.ceil() + 1.0);
-                    }
-                    Kind::Variable(slot) if measures => match task.start.values[*slot] {
-                        Value::Number(length) if length < LONGEST_TEXT => {
-                            texts.longest = texts.longest.max(length.ceil() + 1.0)
-                        }
-                        _ => {}
-                    },
-                    Kind::Constant(value) => texts.admit(value),
-                    _ => {}
+        let is_length = |node: &Expr| matches!(node.kind, Kind::Call(Builtin::Length, _));
+        for node in window.flat_map(|position| task.conditions(position)).flat_map(|script| script.root.walk()) {
+            match &node.kind {
+                Kind::Constant(value) => texts.admit(value),
+                Kind::Compare(..) if node.walk().any(is_length) => {
+                    let lengths = task.numbers_in(node).filter(|&length| length < LONGEST_TEXT);
+                    texts.longest = lengths.fold(texts.longest, |longest, length| longest.max(length.ceil() + 1.0));
                 }
+                _ => {}
             }
         }
         texts

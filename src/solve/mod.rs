@@ -10,6 +10,7 @@ mod constraints;
 mod fitness;
 mod genome;
 mod margin;
+mod method;
 mod repair;
 mod simplify;
 mod sites;
@@ -17,7 +18,9 @@ mod sites;
 mod tests;
 
 pub use blocked::Blocked;
+pub use constraints::z3::ensure_z3;
 pub use margin::{keep_margin, keep_margin_for};
+pub use method::Method;
 
 use crate::model::{Configuration, Data, Model, TransitionId};
 use crate::script::{Expr, Script};

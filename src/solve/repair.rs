@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::sites::Site;
 use super::{Blocked, Solver, Task};
 use crate::model::{Configuration, Data};
+use crate::script::Value;
 use crate::search::stream;
 
 const FIRST_ALLOWANCE: u64 = 1000;
@@ -87,6 +88,18 @@ impl<'a> Repair<'a> {
         Ok(())
     }
 
+    /// Takes every step with the data as it is.
+    pub fn replay(&mut self) -> Result<(), Blocked> {
+        for position in 0..self.data.len() {
+            let mut at = self.trail[position].clone();
+            if !self.is_valid(&mut at, position) {
+                return Err(self.blocked(position, false));
+            }
+            self.trail.push(at);
+        }
+        Ok(())
+    }
+
     /// Takes a step by the step function itself, so that no fault in a search can yield an invalid test.
     fn is_valid(&mut self, at: &mut Configuration, position: usize) -> bool {
         let task = &self.task;
@@ -156,6 +169,7 @@ impl<'a> Repair<'a> {
     pub fn distance(&mut self, steps: Range<usize>) -> f64 {
         self.scratch.clone_from(&self.trail[steps.start]);
         self.work += steps.len() as u64;
+        self.work += self.data[steps.clone()].iter().flat_map(|data| &data.args).map(weight).sum::<u64>();
         self.evaluations += 1;
         let last = steps.end - 1;
         let forced = |position| position < last || self.task.after.is_some();
@@ -164,5 +178,15 @@ impl<'a> Repair<'a> {
 
     fn blocked(&self, position: usize, proved: bool) -> Blocked {
         Blocked { position, proved, at: self.trail[position].clone(), data: self.data[position].clone() }
+    }
+}
+
+/// What an argument adds to the work of a step, in steps.
+#[inline]
+fn weight(value: &Value) -> u64 {
+    match value {
+        Value::Text(text) => text.len() as u64 / 16,
+        Value::List(items) => items.len() as u64 / 4,
+        _ => 0,
     }
 }

@@ -56,6 +56,15 @@ impl<'a> Task<'a> {
         own.chain(self.clauses.iter().map(|clause| clause.script).chain(self.after).filter(move |_| is_last))
     }
 
+    /// The constants in an expression, and what its variables hold at the start, as numbers.
+    pub(super) fn numbers_in(&self, expr: &Expr) -> impl Iterator<Item = f64> {
+        expr.walk().filter_map(|node| match &node.kind {
+            Kind::Constant(value) => Some(value.to_number()),
+            Kind::Variable(slot) => Some(self.start.values[*slot].to_number()),
+            _ => None,
+        })
+    }
+
     /// The choices that can decide the step at `last`, the nearest first: a backward slice, which also follows the
     /// guards that constrain those choices. Searches use it to save effort; no proof rests on it.
     pub(super) fn slice(&self, last: usize) -> Vec<Site<'a>> {

@@ -67,6 +67,12 @@ pub struct Summary {
     /// What became of the suite that this one extends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub extension: Option<Extension>,
+    /// What a search has to add, for programs.
+    #[serde(flatten)]
+    pub details: serde_json::Map<String, serde_json::Value>,
+    /// The same for people, a line each.
+    #[serde(skip)]
+    pub notes: Vec<String>,
 }
 
 /// How a suite came from an earlier one.

@@ -186,6 +186,7 @@ impl Summary {
                 _ => format!("kept {}, added {added} at {price}", plural(extension.kept, "test")),
             });
         }
+        lines.extend(self.notes.iter().cloned());
         let size = format!("{}, {}", plural(self.tests, "test"), plural(self.steps, "step"));
         lines.push(format!("{size}, {}", price(self.cost, self.lower_bound)));
         if let Some(permille) = (1000 * self.covered).checked_div(self.targets) {

@@ -3,4 +3,6 @@
 mod check;
 mod generate;
 mod monitor;
+mod paths;
 mod project;
+mod solve;

@@ -14,7 +14,7 @@ const WORK_LIMIT: u64 = 5_000_000;
 /// Some of its procedures count no work.
 const LAST_RESORT: &str = "-T:30";
 
-pub fn ensure_installed() -> Result<()> {
+pub fn ensure_z3() -> Result<()> {
     match Command::new("z3").arg("-version").output() {
         Ok(_) => Ok(()),
         Err(error) => Err(Diagnostic::new(format!("cannot run z3: {error}"))
