@@ -15,6 +15,7 @@ mod logs;
 mod model;
 mod passive;
 mod paths;
+mod run;
 mod script;
 mod search;
 mod solve;
@@ -27,6 +28,9 @@ mod watch;
 pub use diagnostic::{Diagnostic, Result};
 pub use generate::{Criterion, Options, generate};
 pub use model::Model;
+pub use run::{
+    Adapter, Clock, Done, Failure, Gap, Missed, Outcome, Reply, Request, Results, RunOptions, TestResult, Times, run,
+};
 pub use source::Source;
 pub use suite::{Dropped, Extension, Suite, Summary, Uncovered};
 pub use watch::Watch;

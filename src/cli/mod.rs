@@ -7,6 +7,7 @@ mod model;
 mod monitor;
 mod output;
 mod paths;
+mod run;
 mod solve;
 mod stopwatch;
 mod suite;
@@ -35,6 +36,8 @@ enum Command {
     Solve(solve::Solve),
     /// Find feasible paths of a given length that exercise timing
     Paths(paths::Paths),
+    /// Test a live system
+    Run(Box<run::Run>),
     /// Test a system from its logs
     Monitor(Box<monitor::Monitor>),
 }
@@ -58,6 +61,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Generate(command) => command.run(),
         Command::Solve(command) => command.run(),
         Command::Paths(command) => command.run(),
+        Command::Run(command) => command.run(),
         Command::Monitor(command) => command.run(),
     }
 }

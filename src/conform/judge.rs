@@ -7,6 +7,9 @@ use super::{ANY_TIME, Args, Belief, Candidate, Mismatch, Observation, Stimulus, 
 use crate::model::{Attempt, Domain, Model, StateId, Transition, TransitionId};
 use crate::script::{Comparison, Fault, Interval, Kind, Slot, Truth, Value};
 
+/// Times are written to the microsecond, so a timeout's moment is known no better.
+const TICK: f64 = 0.001;
+
 /// Judges steps against one model. It holds scratch space, so a thread keeps one for all its beliefs.
 #[derive(Clone)]
 pub struct Judge<'a> {
@@ -41,8 +44,9 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// For a log. It shows no edge without a name, no change to a variable that is declared external, and need not
-    /// show a timeout without output, or any timeout unless `logs_timeouts`.
+    /// For a log. It shows no edge without a name, and need not show a timeout without output, or any timeout
+    /// unless `logs_timeouts`. Nor does it show what test code sets: external variables, or in a GraphWalker model,
+    /// where all are external, those that no step changes.
     pub fn of_logs(model: &'a Model, logs_timeouts: bool) -> Self {
         let is_unseen = |transition: &Transition| {
             let is_silent = transition.output.is_empty() && transition.rules.outputs.as_ref().is_none_or(Vec::is_empty);
@@ -52,9 +56,12 @@ impl<'a> Judge<'a> {
         if model.transitions.iter().any(is_unseen) {
             judge.is_unseen = model.transitions.iter().map(is_unseen).collect();
         }
-        if !model.tester_picks {
-            judge.forgotten = (0..model.variables.len()).filter(|&slot| model.variables[slot].is_external).collect();
+        let mut is_forgotten: Vec<bool> = model.variables.values().map(|variable| variable.is_external).collect();
+        if model.tester_picks {
+            let effects = model.transitions.iter().flat_map(|transition| transition.rules.effects());
+            effects.flat_map(|script| script.root.writes()).for_each(|slot| is_forgotten[slot] = false);
         }
+        judge.forgotten = (0..is_forgotten.len()).filter(|&slot| is_forgotten[slot]).collect();
         judge
     }
 
@@ -179,7 +186,7 @@ impl<'a> Judge<'a> {
     pub(super) fn overdue(&self, from: &Candidate, wait: Interval) -> Option<(TransitionId, Interval)> {
         let overdue = self.model.timeouts(from.at.state).iter().filter_map(|&id| {
             let attempt = Attempt::new(self.model, &from.at, id, wait, &[]).ok()?;
-            let is_past = attempt.wait.high + self.jitter < wait.low;
+            let is_past = attempt.wait.high + self.jitter + TICK < wait.low;
             (is_past && attempt.enabled(&from.at).ok()? == Truth::Yes).then_some((id, attempt.wait))
         });
         overdue.min_by(|a, b| a.1.high.total_cmp(&b.1.high))
@@ -197,7 +204,7 @@ impl<'a> Judge<'a> {
         'a: 'b,
     {
         let (model, wait) = (self.model, seen.wait);
-        let blurred = Interval::real(wait.low - self.jitter, wait.high + self.jitter);
+        let blurred = Interval::real(wait.low - self.jitter, wait.high + self.jitter + seen.blur);
         let mut attempt = Attempt::new(model, &from.at, id, blurred, args)?;
         let rules = &attempt.transition.rules;
         for (position, (parameter, got)) in model.parameters(id).iter().zip(args).enumerate() {
@@ -223,7 +230,9 @@ impl<'a> Judge<'a> {
             (None, _) => wait,
             // A tester looks when the wait is over, and cannot tell how long before that the timeout fired.
             (_, Stimulus::Aimed(_)) if blurred.high >= due.low => Interval::real(due.low, wait.high.max(due.low)),
-            _ if blurred.high < due.low || blurred.low > due.high => return Err(Wrong::Moment { due, wait }),
+            _ if blurred.high + TICK < due.low || blurred.low - TICK > due.high => {
+                return Err(Wrong::Moment { due, wait });
+            }
             _ => Interval::real(due.low, wait.high.clamp(due.low, due.high)),
         };
         Ok(attempt)
@@ -266,12 +275,19 @@ impl<'a> Judge<'a> {
             }
         }
         let unmeasured = (rules.takes.is_none() && !seen.is_complete).then_some(ANY_TIME);
-        let window = attempt.fire(&mut from.at, seen.took.or(unmeasured))?;
+        let window = attempt.fire(&mut from.at, seen.spent.or(seen.took).or(unmeasured))?;
         if from.at.late > 0.0 && !seen.wait.is_point() {
             // The clocks were advanced to the latest moment of the timeout, but the wait may have ended before that.
             for &clock in self.model.clocks() {
                 let reading = from.at.values[clock].to_interval().unwrap_or(ANY_TIME);
                 from.at.values[clock] = Interval::real((reading.low - from.at.late).max(0.0), reading.high).into();
+            }
+        }
+        if seen.blur > 0.0 {
+            from.at.late += seen.blur;
+            for clock in self.model.clocks_set_by(attempt.id) {
+                let reading = from.at.values[clock].to_interval().unwrap_or(ANY_TIME);
+                from.at.values[clock] = Interval::real(reading.low, reading.high + seen.blur).into();
             }
         }
         seen.check_data(attempt, from, self.has_captures)?;

@@ -54,6 +54,10 @@ pub struct Observation<'a> {
     /// The time from the end of the previous step to this input or timeout.
     pub wait: Interval,
     pub took: Option<Interval>,
+    /// How far the clocks advanced during the step, where that is not `took`.
+    pub spent: Option<Interval>,
+    /// On a real clock, the system reads and sets its timers at some moment up to this long after the input.
+    pub blur: f64,
     pub output: Option<&'a str>,
     pub outputs: Option<&'a [Arc<str>]>,
     /// A map, or `Value::Unknown`.
@@ -69,6 +73,8 @@ impl Observation<'_> {
             args: Args::Logged(&Value::Unknown),
             wait: ANY_TIME,
             took: None,
+            spent: None,
+            blur: 0.0,
             output: None,
             outputs: None,
             returns: &Value::Unknown,

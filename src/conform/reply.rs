@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Candidate, Observation, Wrong};
 use crate::model::{Attempt, Transition};
-use crate::script::{Env, Kind, Script, Truth, Value};
+use crate::script::{Env, Interval, Kind, Script, Truth, Value};
 
 /// Two fractions this close, relatively, differ only by the order in which they were worked out.
 const ROUNDING: f64 = 1e-9;
@@ -73,7 +73,7 @@ impl Observation<'_> {
             false => (Cow::Borrowed(&after.at.values[..]), Cow::Borrowed(&attempt.args[..])),
         };
         let reply = &self.reply_for(expect);
-        let mut env = Env { reply, ..Env::new(values, &args) };
+        let mut env = Env { reply, elapsed: Interval::real(-self.blur, 0.0), ..Env::new(values, &args) };
         match env.truth(expect).map_or_else(|fault| fault.certain, |truth| truth == Truth::No) {
             true => Err(Wrong::Expect { got: self.returns.clone() }),
             false => Ok(()),

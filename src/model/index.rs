@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Model, Parts, StateId, TransitionId};
+use super::{Model, Parts, StateId, Timeout, TransitionId};
 use crate::script::{Kind, Slot};
 
 #[derive(Clone, Debug)]
@@ -113,6 +113,25 @@ impl Model {
 
     pub(crate) fn clocks(&self) -> &[Slot] {
         &self.index.clocks
+    }
+
+    /// The clocks that a transition's scripts may set.
+    pub(crate) fn clocks_set_by(&self, id: TransitionId) -> impl Iterator<Item = Slot> {
+        let is_set =
+            move |&clock: &Slot| self[id].rules.effects().any(|script| script.root.writes().any(|slot| slot == clock));
+        self.clocks().iter().copied().filter(is_set)
+    }
+
+    /// The clocks that decide whether a transition is the one to fire: those that it, its rivals and its state's
+    /// timeouts read.
+    pub(crate) fn clocks_read_by(&self, id: TransitionId) -> impl Iterator<Item = Slot> {
+        let contenders = move || self.rivals(id).chain([id]).chain(self.timeouts(self[id].from).iter().copied());
+        let reads = move |other: TransitionId, clock: Slot| {
+            let rules = &self[other].rules;
+            matches!(rules.timeout, Some(Timeout::At(own, _)) if own == clock)
+                || rules.guard.as_ref().is_some_and(|guard| guard.root.reads().contains(&clock))
+        };
+        self.clocks().iter().copied().filter(move |&clock| contenders().any(|other| reads(other, clock)))
     }
 
     /// Whether it has clocks, timeouts or response times.

@@ -361,8 +361,7 @@ impl<'a> Attempt<'a> {
     #[cold]
     fn wait_out(&self, at: &mut Configuration, before: &[Value], late: f64, took: Interval) {
         for &clock in self.model.clocks() {
-            let is_set = self.transition.rules.effects().any(|script| script.root.writes().any(|slot| slot == clock));
-            at.values[clock] = match is_set {
+            at.values[clock] = match self.model.clocks_set_by(self.id).any(|set| set == clock) {
                 true => after(&at.values[clock], Interval::real(0.0, late)),
                 false => after(&before[clock], Interval::point(self.wait.high).later(took)),
             };

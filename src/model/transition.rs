@@ -36,6 +36,8 @@ pub struct Rules {
     /// Variables that keep a field of the reply, before the action runs.
     pub capture: Vec<(Slot, Arc<str>)>,
     pub action: Vec<Script>,
+    /// How many of the last actions are those of the vertex that it arrives in.
+    pub on_arrival: usize,
     /// Exactly those outputs are expected whose condition holds after the action.
     pub outputs: Option<Vec<(Arc<str>, Script)>>,
     pub returns: Vec<(Arc<str>, Script)>,

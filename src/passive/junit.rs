@@ -25,7 +25,7 @@ fn invariant(outcome: &Outcome) -> Case {
             Verdict::Failed { message, details: outcome.to_string() }
         }
     };
-    Case { name: outcome.name.clone(), verdict }
+    Case::new(outcome.name.clone(), verdict)
 }
 
 fn sessions(model: &Conformance) -> Vec<Case> {
@@ -35,6 +35,7 @@ fn sessions(model: &Conformance) -> Vec<Case> {
     let failures = model.examples.iter().map(|failure| Case {
         name: format!("session {}", failure.session),
         verdict: Verdict::Failed { message: failure.reason.clone(), details: failure.to_string() },
+        time: None,
     });
-    std::iter::once(Case { name: "every session is explained".into(), verdict }).chain(failures).collect()
+    std::iter::once(Case::new("every session is explained".into(), verdict)).chain(failures).collect()
 }

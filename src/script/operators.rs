@@ -98,7 +98,12 @@ impl Comparison {
             {
                 Truth::No
             }
-            // JavaScript compares these by identity, which values here do not have.
+            // JavaScript compares these by identity, which values here do not have. But what differs is not identical.
+            (Value::List(_), Value::List(_)) | (Value::Map(_), Value::Map(_))
+                if equality && a != b && a.is_certain() && b.is_certain() =>
+            {
+                Truth::No
+            }
             (Value::List(_) | Value::Map(_), _) | (_, Value::List(_) | Value::Map(_)) => Truth::Maybe,
             _ => a.to_interval().zip(b.to_interval()).map_or(Truth::No, |(a, b)| a.compare(self, b)),
         }

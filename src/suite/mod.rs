@@ -1,5 +1,6 @@
 //! Tests for a model. In memory a test is only what the tester chooses; replaying it gives what to expect.
 
+mod elements;
 mod json;
 mod lines;
 mod saved;
@@ -10,10 +11,11 @@ mod text;
 
 use serde::Serialize;
 
+pub use elements::Element;
 pub use saved::{Misfit, Saved, SavedTest};
-pub use step::{Replay, Step, Visit};
-pub use text::in_brief;
+pub use step::{Replay, Step, Visit, number};
 pub(crate) use text::printable;
+pub use text::{in_brief, table};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::{Configuration, Data, Model, Refusal, TransitionId};
@@ -116,6 +118,10 @@ impl Test {
         self.transitions.push(transition);
     }
 
+    pub fn named(self, name: String) -> Self {
+        Self { name: Some(name), ..self }
+    }
+
     pub fn transitions(&self) -> &[TransitionId] {
         &self.transitions
     }
@@ -125,6 +131,10 @@ impl Test {
         self.transitions.iter().enumerate().map(move |(position, &transition)| {
             (transition, data.next_if(|(at, _)| *at == position).map_or(Data::NONE, |(_, data)| data))
         })
+    }
+
+    pub fn moves(&self) -> Vec<(TransitionId, Data)> {
+        self.steps().map(|(id, data)| (id, data.clone())).collect()
     }
 
     /// Where the test ends, or the position of the first step that the model refuses.

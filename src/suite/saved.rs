@@ -47,8 +47,16 @@ impl Saved {
 impl SavedTest {
     /// The test, if the model allows each step and expects what the step states. It need not end in a final state.
     pub fn fit(&self, model: &Model) -> Result<Test, Misfit> {
+        self.fit_given(model, false)
+    }
+
+    /// With `is_live`, the test may count on what an adapter `set` when it was saved.
+    pub fn fit_given(&self, model: &Model, is_live: bool) -> Result<Test, Misfit> {
         let (mut test, mut replay) = (Test { name: self.name.clone(), ..Test::default() }, Replay::new(model));
         for (position, saved) in self.steps.iter().enumerate() {
+            if is_live {
+                replay.set(&saved.set);
+            }
             let (id, data) = fit(model, &mut replay, saved).map_err(|reason| Misfit { position, reason })?;
             test.push(id, data);
         }
@@ -69,8 +77,11 @@ fn fit(model: &Model, replay: &mut Replay, saved: &Step) -> Result<(TransitionId
     }
     now.wait.get_or_insert(0.0);
     let (saved, now) = (json!(saved), json!(now));
-    let mut stated =
-        saved.as_object().into_iter().flatten().filter(|(field, value)| *field != "visits" && *value != "");
+    let mut stated = saved
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(field, value)| !["visits", "set"].contains(&field.as_str()) && *value != "");
     match stated.find(|(field, value)| Value::from_json(value) != Value::from_json(&now[field])) {
         Some((field, value)) => Err(format!("its `{field}` is {value}, but the model now gives {}", now[field])),
         None => Ok((id, data)),

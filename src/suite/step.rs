@@ -13,6 +13,9 @@ use crate::script::{Truth, Value};
 #[serde(default)]
 pub struct Step {
     pub transition: Arc<str>,
+    /// In a reproduction: the external variables that the adapter had set just before.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub set: Map<String, Json>,
     /// Left out for a model that knows no time.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "optional_number")]
     pub wait: Option<f64>,
@@ -54,6 +57,7 @@ pub struct Visit {
 }
 
 /// Takes the steps of one test, and spells each out.
+#[derive(Clone)]
 pub struct Replay<'a> {
     model: &'a Model,
     pub at: Configuration,
@@ -85,6 +89,15 @@ impl<'a> Replay<'a> {
         (self.at.state, self.at.late, self.is_first) = (state, 0.0, false);
     }
 
+    /// Gives variables the values that an adapter gave them. Names that the model lacks are passed over.
+    pub fn set(&mut self, values: &Map<String, Json>) {
+        for (name, json) in values {
+            if let Some(slot) = self.model.variables.get_index_of(name.as_str()) {
+                self.at.values[slot] = Value::from_json(json);
+            }
+        }
+    }
+
     pub fn step(&mut self, id: TransitionId, data: &Data) -> Result<Step, Refusal> {
         let (model, transition) = (self.model, &self.model[id]);
         let rules = &transition.rules;
@@ -99,6 +112,7 @@ impl<'a> Replay<'a> {
         let due = |(name, truth)| (truth == Truth::Yes).then_some(name);
         Ok(Step {
             transition: transition.id.clone(),
+            set: Map::new(),
             wait: Some(taken.attempt.wait.high).filter(|&wait| wait > 0.0 || model.is_timed()),
             input: transition.input.map(|input| model[input].name.clone()),
             args: stated(names.zip(&*taken.attempt.args)),

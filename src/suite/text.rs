@@ -24,12 +24,7 @@ impl Suite {
         let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
         let widths = self.column_widths(model);
         let lines = Lines::new(model, self, |step, line| row(&cells(step), widths, line));
-        let mut headings = Vec::new();
-        row(
-            &std::array::from_fn(|column| if widths[column] > 0 { HEADINGS[column] } else { "" }),
-            widths,
-            &mut headings,
-        );
+        let headings = headings(widths);
         for (name, test) in self.named_tests() {
             let (steps, start) = (test.transitions().len(), printable(&model[model.initial].name));
             writeln!(out, "{}: {} from {start}", printable(&name), plural(steps, "step"))?;
@@ -48,21 +43,43 @@ impl Suite {
         out.flush()
     }
 
-    /// 0 for a column that has nothing to show.
     fn column_widths(&self, model: &Model) -> [usize; 4] {
         let steps = self.tests.iter().flat_map(|test| {
             let mut replay = Replay::new(model);
             test.steps().map_while(move |(id, data)| replay.step(id, data).ok())
         });
-        steps.take(SAMPLE).fold([0; 4], |widths, step| {
-            let cells = cells(&step);
-            std::array::from_fn(|column| match cells[column].chars().count() {
-                0 => widths[column],
-                width if width > WIDEST_COLUMN => widths[column].max(HEADINGS[column].len()),
-                width => widths[column].max(width).max(HEADINGS[column].len()),
-            })
-        })
+        column_widths(steps.take(SAMPLE).map(|step| cells(&step)))
     }
+}
+
+/// Numbered rows for a few steps.
+pub fn table(steps: &[Step]) -> String {
+    let (widths, mut text) = (column_widths(steps.iter().take(SAMPLE).map(cells)), Vec::new());
+    let mut number = vec![b' '; steps.len().to_string().len() + 2];
+    text.extend([number.clone(), headings(widths)].concat());
+    for step in steps {
+        count_up(&mut number);
+        text.extend(&number);
+        row(&cells(step), widths, &mut text);
+    }
+    String::from_utf8_lossy(&text).into_owned()
+}
+
+fn headings(widths: [usize; 4]) -> Vec<u8> {
+    let mut line = Vec::new();
+    row(&std::array::from_fn(|column| if widths[column] > 0 { HEADINGS[column] } else { "" }), widths, &mut line);
+    line
+}
+
+/// 0 for a column that has nothing to show.
+fn column_widths(rows: impl Iterator<Item = [String; 4]>) -> [usize; 4] {
+    rows.fold([0; 4], |widths, cells| {
+        std::array::from_fn(|column| match cells[column].chars().count() {
+            0 => widths[column],
+            width if width > WIDEST_COLUMN => widths[column].max(HEADINGS[column].len()),
+            width => widths[column].max(width).max(HEADINGS[column].len()),
+        })
+    })
 }
 
 /// Adds one to a number that is padded with spaces.
@@ -92,7 +109,7 @@ fn row(cells: &[impl AsRef<str>; 4], widths: [usize; 4], line: &mut Vec<u8>) {
 
 fn cells(step: &Step) -> [String; 4] {
     let id = if step.input.as_ref() == Some(&step.transition) { "" } else { &step.transition };
-    [&action(step), &expectation(step), &*step.to, id].map(|cell| printable(cell).into_owned())
+    [&step.action(), &step.expectation(), &*step.to, id].map(|cell| printable(cell).into_owned())
 }
 
 /// What the tester does in some steps, on one line.
@@ -100,7 +117,7 @@ pub fn in_brief(steps: &[Step]) -> String {
     const MOST_SHOWN: usize = 30;
     let shown: Vec<String> = steps
         .iter()
-        .map(|step| Some(action(step)).filter(|it| !it.is_empty()).unwrap_or(step.transition.to_string()))
+        .map(|step| Some(step.action()).filter(|it| !it.is_empty()).unwrap_or(step.transition.to_string()))
         .collect();
     let runs = shown
         .chunk_by(|a, b| a == b)
@@ -115,30 +132,37 @@ pub fn in_brief(steps: &[Step]) -> String {
     if runs.is_empty() { "the start".into() } else { printable(&runs.join("; ")).into_owned() }
 }
 
-fn action(step: &Step) -> String {
-    let wait = step.wait.filter(|&wait| wait > 0.0).map(|wait| format!("wait {}", time::show(wait)));
-    let input = step.input.as_ref().map(|input| match step.args.is_empty() {
-        true => input.to_string(),
-        false => format!("{input}({})", fields(&step.args)),
-    });
-    let assumed = step.assume.iter().map(|condition| format!("given {condition}"));
-    assumed.chain(wait).chain(input).collect::<Vec<_>>().join(", ")
-}
+impl Step {
+    /// What the tester does, in words.
+    pub fn action(&self) -> String {
+        let wait = self.wait.filter(|&wait| wait > 0.0).map(|wait| format!("wait {}", time::show(wait)));
+        let input = self.input.as_ref().map(|input| match self.args.is_empty() {
+            true => input.to_string(),
+            false => format!("{input}({})", fields(&self.args)),
+        });
+        let assumed = self.assume.iter().map(|condition| format!("given {condition}"));
+        assumed.chain(wait).chain(input).collect::<Vec<_>>().join(", ")
+    }
 
-fn expectation(step: &Step) -> String {
-    let parts = [
-        (!step.output.is_empty()).then(|| step.output.join(" or ")),
-        step.outputs.as_ref().map(|outputs| if outputs.is_empty() { "silence".into() } else { outputs.join(" and ") }),
-        (!step.returns.is_empty()).then(|| format!("{{{}}}", fields(&step.returns))),
-        step.expect.as_ref().map(|condition| format!("with {condition}")),
-        step.takes.map(|window| match window.map(time::show) {
-            [least, most] if least == most => format!("in {most}"),
-            [_, most] if window[0] == 0.0 => format!("within {most}"),
-            [least, most] => format!("in {least}..{most}"),
-        }),
-    ];
-    let kept = step.capture.iter().map(|(name, field)| format!("(keep {} as ${name})", field.as_str().unwrap_or("")));
-    parts.into_iter().flatten().chain(kept).collect::<Vec<_>>().join(" ")
+    /// What the system should do, in words.
+    pub fn expectation(&self) -> String {
+        let parts = [
+            (!self.output.is_empty()).then(|| self.output.join(" or ")),
+            self.outputs
+                .as_ref()
+                .map(|outputs| if outputs.is_empty() { "silence".into() } else { outputs.join(" and ") }),
+            (!self.returns.is_empty()).then(|| format!("{{{}}}", fields(&self.returns))),
+            self.expect.as_ref().map(|condition| format!("with {condition}")),
+            self.takes.map(|window| match window.map(time::show) {
+                [least, most] if least == most => format!("in {most}"),
+                [_, most] if window[0] == 0.0 => format!("within {most}"),
+                [least, most] => format!("in {least}..{most}"),
+            }),
+        ];
+        let kept =
+            self.capture.iter().map(|(name, field)| format!("(keep {} as ${name})", field.as_str().unwrap_or("")));
+        parts.into_iter().flatten().chain(kept).collect::<Vec<_>>().join(" ")
+    }
 }
 
 fn fields(fields: &Map<String, Json>) -> String {

@@ -97,6 +97,7 @@ impl<'a> Machine<'a> {
             let guard = element.guard.as_ref().map(|code| self.script(code, namespace, true)).transpose()?;
             let mut action = self.actions(&element.actions, namespace)?;
             action.extend_from_slice(&self.stops[to.index()].actions);
+            let on_arrival = self.stops[to.index()].actions.len();
             let is_bare = guard.is_none() && action.is_empty();
             let id: Arc<str> = format!("{}/{}", graph.name, element.id).into();
             let name = Some(&element.name).filter(|name| !name.is_empty());
@@ -108,7 +109,11 @@ impl<'a> Machine<'a> {
                 edge,
                 cost: 1.0,
                 output: [].into(),
-                rules: if is_bare { no_rules.clone() } else { Arc::new(Rules { guard, action, ..Rules::default() }) },
+                rules: if is_bare {
+                    no_rules.clone()
+                } else {
+                    Arc::new(Rules { guard, action, on_arrival, ..Rules::default() })
+                },
             };
             if let Some(from) = from {
                 self.stops[from.index()].leaving.push(edge);
