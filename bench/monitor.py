@@ -195,7 +195,7 @@ def peers(folder: Path, events: int, only: str) -> Iterator[list[object]]:
                 ours = monitor([log], rules(count))
                 speeds = [events / by_duckdb(log, rules(count), sessions, counts(ours)) / 1e6]
                 if suffix == "csv":
-                    length = {(1, 1): 500_000, (1, 100): 20_000, (10_000, 1): 10_000, (10_000, 100): 500}[sessions, count]
+                    length = {(1, 1): 200_000, (1, 100): 5000, (10_000, 1): 3000, (10_000, 100): 100}[sessions, count]
                     prefix = write_log(folder / "prefix.csv", length, sessions)
                     speeds += [slow_peer(peer, prefix, count, sessions) for peer in (by_rtlola, by_reelay)]
                 speed = events / ours.seconds / 1e6

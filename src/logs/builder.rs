@@ -1,6 +1,5 @@
 //! Turns the cells of records into a batch of events.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -12,65 +11,11 @@ use super::mapping::{Format, Role};
 use super::names::{NameId, Names};
 use super::notes::{Notes, Oddity};
 use super::plan::Plan;
+use super::sheet::{Column, Sheet};
 use super::stamps::{Fault, Stamps};
 use super::time::Time;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::script::Value;
-
-/// One record: where each of its cells is in a text. A cell that it lacks is empty.
-#[derive(Clone, Copy)]
-pub struct Record<'a> {
-    pub line: u64,
-    pub text: &'a [u8],
-    pub cells: &'a [Range<usize>],
-}
-
-impl<'a> Record<'a> {
-    /// Where a cell is, without the blanks around it.
-    #[inline(always)]
-    fn cell(&self, cell: usize) -> Range<usize> {
-        let range = self.cells[cell].clone();
-        let is_graphic = |at: usize| self.text.get(at).is_some_and(|byte| matches!(byte, b'!'..=b'~'));
-        let is_bare = is_graphic(range.start) && is_graphic(range.end.wrapping_sub(1));
-        if is_bare || range.start == range.end { range } else { trimmed(&self.text[range.clone()], range.start) }
-    }
-
-    /// A text and the part of it that holds these cells, joined by spaces.
-    #[inline(always)]
-    fn joined<'b>(&self, cells: &[usize], scratch: &'b mut Vec<u8>) -> (&'b [u8], Range<usize>)
-    where
-        'a: 'b,
-    {
-        match *cells {
-            [] => (self.text, 0..0),
-            [cell] => (self.text, self.cell(cell)),
-            _ => self.join(cells, scratch),
-        }
-    }
-
-    #[inline(never)]
-    fn join<'b>(&self, cells: &[usize], scratch: &'b mut Vec<u8>) -> (&'b [u8], Range<usize>) {
-        scratch.clear();
-        for part in cells.iter().map(|&cell| &self.text[self.cell(cell)]).filter(|part| !part.is_empty()) {
-            if !scratch.is_empty() {
-                scratch.push(b' ');
-            }
-            scratch.extend_from_slice(part);
-        }
-        (scratch, 0..scratch.len())
-    }
-
-    fn whole(&self) -> Vec<u8> {
-        self.cells.iter().map(|cell| &self.text[cell.clone()]).collect::<Vec<_>>().join(&b' ')
-    }
-}
-
-#[inline(never)]
-fn trimmed(bytes: &[u8], start: usize) -> Range<usize> {
-    let kept = str::from_utf8(bytes).map_or(bytes.trim_ascii(), |text| text.trim().as_bytes());
-    let start = start + (kept.as_ptr().addr() - bytes.as_ptr().addr());
-    start..start + kept.len()
-}
 
 /// The events of one chunk, before pairing and sorting.
 #[derive(Default)]
@@ -87,7 +32,9 @@ pub struct Builder<'a> {
     wants_data: bool,
     batch: Batch,
     pub stamps: Stamps,
-    scratch: [Vec<u8>; 2],
+    column: Column,
+    /// Whether some record lacks a session.
+    has_strays: bool,
     has_decimal_commas: bool,
     /// The first duration that reads differently among decimal commas.
     dotted: Option<Diagnostic>,
@@ -98,44 +45,93 @@ impl<'a> Builder<'a> {
     pub fn new(plan: &'a Plan, files: &Arc<[String]>, file: u32, wants_data: bool, capacity: usize) -> Self {
         let log = Log { files: files.clone(), events: Vec::with_capacity(capacity), ..Log::default() };
         let (batch, stamps) = (Batch { log, ..Batch::default() }, Stamps::new(plan.spelling.clone()));
-        let (scratch, has_decimal_commas, dotted, fault) = Default::default();
-        Self { plan, file, wants_data, batch, stamps, scratch, has_decimal_commas, dotted, fault }
+        let (column, has_strays, has_decimal_commas, dotted, fault) = Default::default();
+        Self { plan, file, wants_data, batch, stamps, column, has_strays, has_decimal_commas, dotted, fault }
     }
 
-    #[inline(always)]
-    pub fn add(&mut self, record: Record) {
-        let (plan, log, [scratch, rewritten]) = (self.plan, &mut self.batch.log, &mut self.scratch);
-        let (text, part) = record.joined(plan.cells(Role::Input), scratch);
-        let input = match &plan.routes {
-            None => log.names.intern_part(text, part),
-            Some(routes) => {
-                rewritten.clear();
-                routes.rewrite(&text[part], rewritten);
-                log.names.intern_part(rewritten, 0..rewritten.len())
+    /// Turns the rows of a sheet into events, and empties it.
+    pub fn add(&mut self, text: &[u8], sheet: &mut Sheet) {
+        let (plan, first, mut column) = (self.plan, self.batch.log.events.len(), std::mem::take(&mut self.column));
+        let has = |role| !plan.cells(role).is_empty();
+        self.add_names(text, sheet, &mut column);
+        for role in [Role::Timestamp, Role::Duration, Role::End].into_iter().filter(|&role| has(role)) {
+            let (text, values) = sheet.column(text, plan.cells(role), &mut column);
+            let mut events = std::mem::take(&mut self.batch.log.events);
+            let cells = events[first..].iter_mut().zip(values).filter(|(_, value)| value.start < value.end);
+            match role {
+                Role::Timestamp => cells.for_each(|(event, value)| {
+                    *event = event.timed(None, self.timestamp(event.line, &text[value.clone()]));
+                }),
+                Role::Duration => cells.for_each(|(event, value)| {
+                    let nanos =
+                        short_number(text, value).and_then(|count| plan.units.whole.0.checked_mul(count as i64));
+                    let duration =
+                        nanos.map(Time).or_else(|| self.duration(event.line, &text[value.clone()], plan.units));
+                    *event = event.timed(duration, event.timestamp());
+                }),
+                _ => cells.filter(|(event, _)| event.duration().is_none()).for_each(|(event, value)| {
+                    *event = event.timed(self.until(event, &text[value.clone()]), event.timestamp());
+                }),
             }
-        };
-        let pairs = !plan.cells(Role::Id).is_empty();
-        if pairs || input == NameId::EMPTY {
-            let (text, part) = record.joined(plan.cells(Role::Id), scratch);
-            if input == NameId::EMPTY && part.is_empty() {
-                return self.skip(record.line, &record.whole(), "it has no input");
-            }
-            self.batch.ids.push(text[part].into());
+            self.batch.log.events = events;
         }
-        let (text, part) = record.joined(plan.cells(Role::Session), scratch);
-        let session = log.sessions.intern_part(text, part);
-        let (text, part) = record.joined(plan.cells(Role::Output), scratch);
-        let output = log.names.intern_part(text, part);
-        let timestamp = self.timestamp(record, Role::Timestamp);
-        let mut duration = self.duration(record, Role::Duration, plan.units);
-        if duration.is_none() && !plan.cells(Role::End).is_empty() {
-            duration = self.until_end(record, timestamp);
+        if has(Role::Id) {
+            let (text, values) = sheet.column(text, plan.cells(Role::Id), &mut column);
+            self.batch.ids.extend(values.iter().map(|value| text[value.clone()].into()));
         }
-        let mut event = Event::new(session, input, output).timed(duration, timestamp);
-        (event.file, event.line) = (self.file, record.line);
-        self.batch.log.events.push(event);
         if self.wants_data {
-            self.add_data(record);
+            self.add_data(text, sheet, &mut column);
+        }
+        if self.batch.log.events[first..].iter().any(|event| event.input == NameId::EMPTY) {
+            self.drop_inputless(text, sheet);
+        }
+        self.column = column;
+        sheet.clear();
+    }
+
+    /// Adds an event for each row, with its session, input and output.
+    fn add_names(&mut self, text: &[u8], sheet: &Sheet, column: &mut Column) {
+        let (plan, Log { events, names, sessions, .. }) = (self.plan, &mut self.batch.log);
+        let (first, mut blank) = (events.len(), Event::new(NameId::EMPTY, NameId::EMPTY, NameId::EMPTY));
+        blank.file = self.file;
+        events.extend(sheet.lines.iter().map(|&line| {
+            blank.line = line;
+            blank
+        }));
+        let mut rewritten = Vec::new();
+        for role in [Role::Session, Role::Input, Role::Output].into_iter().filter(|&role| !plan.cells(role).is_empty())
+        {
+            let (text, values) = sheet.column(text, plan.cells(role), column);
+            self.has_strays |= role == Role::Session && values.iter().any(|value| value.start == value.end);
+            let cells = events[first..].iter_mut().zip(values.iter().cloned());
+            match (role, &plan.routes) {
+                (Role::Session, _) => cells.for_each(|(event, value)| event.session = sessions.list_part(text, value)),
+                (Role::Input, None) => cells.for_each(|(event, value)| event.input = names.intern_part(text, value)),
+                (Role::Input, Some(routes)) => cells.for_each(|(event, value)| {
+                    rewritten.clear();
+                    routes.rewrite(&text[value], &mut rewritten);
+                    event.input = names.intern_part(&rewritten, 0..rewritten.len());
+                }),
+                _ => cells.for_each(|(event, value)| event.output = names.intern_part(text, value)),
+            }
+        }
+    }
+
+    /// Takes back the events of this sheet that have no input, unless they may be replies.
+    #[cold]
+    fn drop_inputless(&mut self, text: &[u8], sheet: &Sheet) {
+        fn retain<T>(items: &mut Vec<T>, kept: &[bool]) {
+            let recent = items.split_off(items.len().saturating_sub(kept.len()));
+            items.extend(recent.into_iter().zip(kept).filter(|(_, is_kept)| **is_kept).map(|(item, _)| item));
+        }
+        let Batch { log, ids, .. } = &mut self.batch;
+        let is_kept = |at: usize| log.events[at].input != NameId::EMPTY || ids.get(at).is_some_and(|id| !id.is_empty());
+        let kept: Vec<bool> = (log.events.len() - sheet.lines.len()..log.events.len()).map(is_kept).collect();
+        retain(&mut log.events, &kept);
+        retain(&mut log.data, &kept);
+        retain(ids, &kept);
+        for row in (0..kept.len()).filter(|&row| !kept[row]) {
+            self.skip(sheet.lines[row], &sheet.quote(text, row), "it has no input");
         }
     }
 
@@ -161,37 +157,19 @@ impl<'a> Builder<'a> {
         self.batch.notes.add(oddity, &self.batch.log.files[self.file as usize], line, text);
     }
 
-    #[inline(always)]
-    fn timestamp(&mut self, record: Record, role: Role) -> Option<Time> {
-        let (text, part) = record.joined(self.plan.cells(role), &mut self.scratch[0]);
-        if part.is_empty() {
-            return None;
-        }
-        let oddity = match self.stamps.read(&text[part.clone()]) {
+    #[inline]
+    fn timestamp(&mut self, line: u64, cell: &[u8]) -> Option<Time> {
+        match self.stamps.read(cell) {
             Ok(time) => return Some(time),
-            Err(_) if is_absent(&text[part.clone()]) => return None,
-            Err(Fault::Unreadable) => Oddity::Timestamp,
-            Err(Fault::Ambiguous) => Oddity::AmbiguousDate,
-        };
-        self.batch.notes.add(oddity, &self.batch.log.files[self.file as usize], record.line, &text[part]);
+            Err(_) if is_absent(cell) => {}
+            Err(Fault::Unreadable) => self.note(Oddity::Timestamp, line, cell),
+            Err(Fault::Ambiguous) => self.note(Oddity::AmbiguousDate, line, cell),
+        }
         None
     }
 
-    #[inline(always)]
-    fn duration(&mut self, record: Record, role: Role, units: Units) -> Option<Time> {
-        let (text, part) = record.joined(self.plan.cells(role), &mut self.scratch[0]);
-        match short_number(text, &part).and_then(|count| units.whole.0.checked_mul(count as i64)) {
-            Some(nanos) => Some(Time(nanos)),
-            None if part.is_empty() => None,
-            None => self.other_duration(record, role, units),
-        }
-    }
-
     #[inline(never)]
-    fn other_duration(&mut self, record: Record, role: Role, units: Units) -> Option<Time> {
-        let mut scratch = Vec::new();
-        let (text, part) = record.joined(self.plan.cells(role), &mut scratch);
-        let cell = &text[part];
+    fn duration(&mut self, line: u64, cell: &[u8], units: Units) -> Option<Time> {
         let doubt =
             || format!("the duration `{}` may have a decimal sign or a thousands separator", cell.escape_ascii());
         let help = "save the file without thousands separators, or with decimal points";
@@ -202,41 +180,50 @@ impl<'a> Builder<'a> {
                 return Some(time);
             }
             Cell::Dotted(time) => {
-                self.dotted = self.dotted.take().or_else(|| Some(self.error(record.line, &doubt(), help)));
+                self.dotted = self.dotted.take().or_else(|| Some(self.error(line, &doubt(), help)));
                 return Some(time);
             }
-            Cell::Ambiguous => self.fail(record.line, &doubt(), help),
+            Cell::Ambiguous => self.fail(line, &doubt(), help),
             Cell::Unreadable if is_absent(cell) => {}
-            Cell::Unreadable => self.note(Oddity::Duration, record.line, cell),
+            Cell::Unreadable => self.note(Oddity::Duration, line, cell),
         }
         None
     }
 
-    #[inline(never)]
-    fn until_end(&mut self, record: Record, start: Option<Time>) -> Option<Time> {
-        let duration = self.timestamp(record, Role::End)? - start?;
+    /// The time from an event's timestamp to that in a cell.
+    fn until(&mut self, event: &Event, cell: &[u8]) -> Option<Time> {
+        let duration = self.timestamp(event.line, cell)? - event.timestamp()?;
         if duration < Time::ZERO {
-            self.note(Oddity::Duration, record.line, b"it ends before it starts");
+            self.note(Oddity::Duration, event.line, b"it ends before it starts");
         }
         Some(duration).filter(|duration| *duration >= Time::ZERO)
     }
 
-    #[inline(never)]
-    fn add_data(&mut self, record: Record) {
+    fn add_data(&mut self, text: &[u8], sheet: &Sheet, column: &mut Column) {
+        let mut data = vec![Data::default(); sheet.lines.len()];
         let units = Units { has_semicolons: self.plan.units.has_semicolons, ..Units::default() };
-        let wait = self.duration(record, Role::Wait, units);
-        let [args, returns] = [Role::Args, Role::Returns]
-            .map(|role| self.json(record, role, "object").map(|fields| Value::from_json(&Json::Object(fields))));
-        let outputs = self.json(record, Role::Outputs, "list of names");
-        self.batch.log.data.push(Data { wait, args, returns, outputs });
+        for role in [Role::Wait, Role::Args, Role::Returns, Role::Outputs] {
+            let (text, values) = sheet.column(text, self.plan.cells(role), column);
+            for ((data, &line), value) in data.iter_mut().zip(&sheet.lines).zip(values) {
+                let cell = &text[value.clone()];
+                let map = |fields| Value::from_json(&Json::Object(fields));
+                match role {
+                    _ if cell.is_empty() => {}
+                    Role::Wait => data.wait = self.duration(line, cell, units),
+                    Role::Args => data.args = self.json(line, cell, role, "object").map(map),
+                    Role::Returns => data.returns = self.json(line, cell, role, "object").map(map),
+                    _ => data.outputs = self.json(line, cell, role, "list of names"),
+                }
+            }
+        }
+        self.batch.log.data.append(&mut data);
     }
 
-    fn json<T: DeserializeOwned>(&mut self, record: Record, role: Role, kind: &str) -> Option<T> {
-        let (text, part) = record.joined(self.plan.cells(role), &mut self.scratch[0]);
-        let value = serde_json::from_slice(Some(&text[part]).filter(|cell| !is_absent(cell))?).ok();
-        if value.is_none() {
+    fn json<T: DeserializeOwned>(&mut self, line: u64, cell: &[u8], role: Role, kind: &str) -> Option<T> {
+        let value = serde_json::from_slice(cell).ok();
+        if value.is_none() && !is_absent(cell) {
             let help = format!("`--map {}=` leaves the field out", role.name());
-            self.fail(record.line, &format!("`{}` is not a JSON {kind}", role.name()), &help);
+            self.fail(line, &format!("`{}` is not a JSON {kind}", role.name()), &help);
         }
         value
     }
@@ -248,7 +235,7 @@ impl<'a> Builder<'a> {
     pub fn finish(mut self) -> Result<Batch> {
         self.mend_names();
         let Batch { log, notes, ids } = &mut self.batch;
-        if ids.is_empty() && log.sessions.count() > 1 {
+        if ids.is_empty() && self.has_strays && log.sessions.count() > 1 {
             let strays = log.events.iter().filter(|event| event.session == NameId::EMPTY);
             strays.for_each(|event| notes.add_event(Oddity::NoSession, log, event));
         }

@@ -58,6 +58,8 @@ pub struct Data {
 #[derive(Clone, Default)]
 pub struct Log {
     pub files: Arc<[String]>,
+    /// In a batch from a [`Reader`](super::Reader), a session may have several numbers: [`Sessions`](super::Sessions)
+    /// and [`Log::append`] give it one.
     pub sessions: Names,
     /// Inputs and outputs.
     pub names: Names,

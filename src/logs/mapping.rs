@@ -95,6 +95,8 @@ pub struct Mapping {
     pub(super) routes: Routes,
     /// How far out of order events may be.
     pub(super) sort: Option<Time>,
+    /// Whether the roles from `wait` on are read, which only a model needs.
+    pub(super) reads_data: bool,
 }
 
 const SETTINGS: [&str; 8] =

@@ -18,6 +18,7 @@ mod plan;
 mod reader;
 mod routes;
 mod sessions;
+mod sheet;
 mod sorting;
 mod stamps;
 mod stream;

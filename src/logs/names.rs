@@ -35,6 +35,21 @@ pub struct Names {
 /// Marks the key of a longer name, which is only a hash.
 const HASHED: u64 = 1 << 63;
 
+const FEW: usize = 500;
+
+#[inline(always)]
+fn key(text: &[u8], part: &Range<usize>) -> u64 {
+    let length = part.end - part.start;
+    if length >= 8 {
+        return FxBuildHasher.hash_one(&text[part.clone()]) | HASHED;
+    }
+    let word = match text[part.start..].first_chunk() {
+        Some(word) => u64::from_le_bytes(*word) & ((1 << (8 * length)) - 1),
+        None => text[part.clone()].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
+    word | (length as u64) << 56
+}
+
 impl Default for Names {
     fn default() -> Self {
         Self { text: Vec::new(), bounds: vec![0, 0], keys: vec![0], table: vec![(0, NameId::EMPTY); 1024] }
@@ -58,7 +73,7 @@ impl Names {
     }
 
     /// The number here of a name from another table.
-    #[inline]
+    #[inline(always)]
     pub fn adopt(&mut self, other: &Self, id: NameId) -> NameId {
         self.find_or_add(other.keys[id.index()], || other.bytes(id))
     }
@@ -71,17 +86,18 @@ impl Names {
     /// Interns `text[part]`. Bytes that are not UTF-8 must be dealt with by [`Names::mend`] before they are looked at.
     #[inline(always)]
     pub(super) fn intern_part(&mut self, text: &[u8], part: Range<usize>) -> NameId {
-        let length = part.end - part.start;
-        let key = if length < 8 {
-            let word = match text[part.start..].first_chunk() {
-                Some(word) => u64::from_le_bytes(*word) & ((1 << (8 * length)) - 1),
-                None => text[part.clone()].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
-            };
-            word | (length as u64) << 56
+        self.find_or_add(key(text, &part), move || &text[part.start..part.end])
+    }
+
+    /// The same while names are few. Then a name gets a new number each time, since within one batch so few would be
+    /// found again that looking costs more than it saves.
+    #[inline(always)]
+    pub(super) fn list_part(&mut self, text: &[u8], part: Range<usize>) -> NameId {
+        if self.count() < FEW || part.is_empty() {
+            self.intern_part(text, part)
         } else {
-            FxBuildHasher.hash_one(&text[part.clone()]) | HASHED
-        };
-        self.find_or_add(key, || &text[part.clone()])
+            self.push(key(text, &part), &text[part])
+        }
     }
 
     /// If some name is not UTF-8: a table in which such bytes are written `\xE9`, and each name's number there.
@@ -102,8 +118,8 @@ impl Names {
     }
 
     #[inline(always)]
-    fn find_or_add<'a>(&mut self, key: u64, name: impl Fn() -> &'a [u8]) -> NameId {
-        let place = self.place(key, &name);
+    fn find_or_add<'a>(&mut self, key: u64, name: impl Fn() -> &'a [u8] + Copy) -> NameId {
+        let place = self.place(key, name);
         match self.table[place] {
             (found, id) if found == key => id,
             _ => self.add(place, key, name()),
@@ -116,7 +132,7 @@ impl Names {
         let last = self.table.len() - 1;
         let mixed = u128::from(key) * 0x9E37_79B9_7F4A_7C15;
         let folded = (mixed >> 64) as u64 ^ mixed as u64;
-        let mut place = (folded.wrapping_mul(0xD6E8_FEB8_6659_FD93) >> last.leading_zeros()) as usize;
+        let mut place = (folded.wrapping_mul(0xD6E8_FEB8_6659_FD93) >> 32) as usize & last;
         loop {
             let (found, id) = self.table[place];
             if (found == key && (key & HASHED == 0 || self.bytes(id) == name())) || found == 0 {
@@ -126,11 +142,17 @@ impl Names {
         }
     }
 
-    fn add(&mut self, place: usize, key: u64, name: &[u8]) -> NameId {
-        let id = NameId(self.count() as u32);
+    #[inline]
+    fn push(&mut self, key: u64, name: &[u8]) -> NameId {
         self.text.extend_from_slice(name);
         self.bounds.push(self.text.len());
         self.keys.push(key);
+        NameId(self.count() as u32 - 1)
+    }
+
+    #[inline(never)]
+    fn add(&mut self, place: usize, key: u64, name: &[u8]) -> NameId {
+        let id = self.push(key, name);
         self.table[place] = (key, id);
         if self.count() * 2 > self.table.len() {
             let larger = vec![(0, NameId::EMPTY); self.table.len() * 2];

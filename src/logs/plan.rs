@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
+
 use super::durations::Units;
 use super::mapping::{Format, Mapping, Role};
 use super::routes::Routes;
@@ -81,6 +83,7 @@ impl Plan {
         let mut plan = Self { format, fields, roles, routes: None, units, spelling, promised };
         for (role, name) in Role::ALL {
             plan.roles[role as usize] = match mapping.fields[role as usize].as_deref().map(str::trim) {
+                _ if role as usize >= Role::Wait as usize && !mapping.reads_data => Vec::new(),
                 Some("") => Vec::new(),
                 Some(given) => plan.named(given, is_open)?,
                 None if role == Role::Id => Vec::new(),
@@ -118,6 +121,15 @@ impl Plan {
     /// Every cell that has a role.
     pub fn used(&self) -> impl Iterator<Item = usize> {
         self.roles.iter().flatten().copied()
+    }
+
+    /// Reorders the fields so that those with a role come first. Gives the old number of each.
+    pub fn put_used_first(&mut self) -> Vec<usize> {
+        let order: IndexSet<usize> = self.used().chain(0..self.fields.len()).collect();
+        self.fields = order.iter().map(|&old| self.fields[old].clone()).collect();
+        let cells = self.roles.iter_mut().flatten().chain(&mut self.promised);
+        cells.for_each(|cell| *cell = order.get_index_of(cell).expect("every field has its place"));
+        order.into_iter().collect()
     }
 
     /// The error for a field that is not there.

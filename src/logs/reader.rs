@@ -70,7 +70,8 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn open(request: Request) -> Result<Self> {
+    pub fn open(mut request: Request) -> Result<Self> {
+        request.mapping.reads_data = request.data;
         if request.follow && request.mapping.sort == Some(Time::FOREVER) {
             let help = "say how late an event may come, as in `--sort=5s`";
             return Err(Diagnostic::new("a log that never ends cannot be sorted whole").help(help));
@@ -79,7 +80,13 @@ impl Reader {
         let size = request.paths.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum();
         let (is_live, sorting, count) = (request.follow, request.mapping.sort.map(Sorting::new), names.len());
         let (messages, receiver) = sync_channel(rayon::current_num_threads() + 1);
-        let shared = Shared { request: Arc::new(request), files: names.clone(), progress: Arc::default(), messages };
+        let shared = Shared {
+            request: Arc::new(request),
+            files: names.clone(),
+            progress: Arc::default(),
+            spare: Arc::default(),
+            messages,
+        };
         let files: Vec<u32> = (0..count as u32).collect();
         for group in files.chunks(if is_live { 1 } else { count.max(1) }) {
             let (shared, group) = (shared.clone(), group.to_vec());

@@ -2,9 +2,9 @@
 
 use std::io::{self, Cursor, Read};
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Arc, Mutex};
 
 use super::builder::{Batch, Builder};
 use super::bytes;
@@ -40,8 +40,12 @@ pub struct Shared {
     pub request: Arc<Request>,
     pub files: Arc<[String]>,
     pub progress: Arc<AtomicU64>,
+    pub spare: Arc<Spare>,
     pub messages: SyncSender<Message>,
 }
+
+/// The buffers of chunks that have been parsed. Fresh memory would cost as much as reading the file does.
+type Spare = Mutex<Vec<Vec<u8>>>;
 
 /// Reads one file. Says whether to go on with the next.
 pub fn pump(shared: &Shared, file: u32) -> bool {
@@ -60,6 +64,7 @@ fn failed(error: io::Error) -> Diagnostic {
 /// Text that has been read and not yet cut off.
 struct Buffer<R> {
     source: R,
+    spare: Arc<Spare>,
     text: Vec<u8>,
     /// The line on which the text begins.
     line: u64,
@@ -76,8 +81,10 @@ impl<R: Read> Buffer<R> {
         if old > MAX_RECORD_BYTES {
             return Err(too_long(self.line));
         }
-        // Zeroed pages that are never written cost nothing.
-        let mut text = vec![0; old + if self.is_live { CHUNK_BYTES / 16 } else { CHUNK_BYTES } + 1];
+        let length = old + if self.is_live { CHUNK_BYTES / 16 } else { CHUNK_BYTES } + 1;
+        let spare = self.spare.lock().ok().and_then(|mut spare| spare.pop());
+        let mut text = spare.unwrap_or_else(|| vec![0; length + CHUNK_BYTES / 16]);
+        text.resize(length, 0);
         text[..old].copy_from_slice(&self.text);
         let (mut end, room) = (old, text.len() - 1);
         while !self.has_ended && end < room && !(self.is_live && end > old) {
@@ -103,8 +110,9 @@ impl<R: Read> Buffer<R> {
     fn cut(&mut self, length: usize) -> Chunk {
         let rest = self.text.split_off(length);
         let (text, first_line) = (std::mem::replace(&mut self.text, rest), self.line);
-        self.line += memchr::memchr_iter(b'\n', &text).count() as u64;
-        Chunk { text, first_line, lines: Vec::new() }
+        let line_count = memchr::memchr_iter(b'\n', &text).count();
+        self.line += line_count as u64;
+        Chunk { text, first_line, line_count, lines: Vec::new() }
     }
 }
 
@@ -130,8 +138,15 @@ impl Stream<'_> {
     fn read(&mut self, bytes: impl Read) -> Result<()> {
         let Request { mapping, follow: is_live, .. } = &*self.shared.request;
         let source = bytes::text(bytes, self.shared.progress.clone()).map_err(failed)?;
-        let mut buffer =
-            Buffer { source, text: Vec::new(), line: 1, is_live: *is_live, has_ended: false, has_bare_returns: None };
+        let mut buffer = Buffer {
+            source,
+            spare: self.shared.spare.clone(),
+            text: Vec::new(),
+            line: 1,
+            is_live: *is_live,
+            has_ended: false,
+            has_bare_returns: None,
+        };
         loop {
             buffer.fill().map_err(failed)?;
             let head = &buffer.text[..];
@@ -218,11 +233,15 @@ impl Stream<'_> {
     fn dispatch(&self, mut chunk: Chunk) -> Result<()> {
         let Some(parser) = self.parser.clone().filter(|_| !chunk.text.is_empty()) else { return Ok(()) };
         let (files, file, wants_data) = (self.shared.files.clone(), self.file, self.shared.request.data);
-        let (sender, receiver) = sync_channel(1);
+        let (spare, (sender, receiver)) = (self.shared.spare.clone(), sync_channel(1));
         rayon::spawn(move || {
-            let lines = memchr::memchr_iter(b'\n', &chunk.text).count();
-            let mut builder = Builder::new(&parser.plan, &files, file, wants_data, lines);
+            let mut builder = Builder::new(&parser.plan, &files, file, wants_data, chunk.line_count);
             parser.parse(&mut chunk, &mut builder);
+            if chunk.lines.is_empty()
+                && let Ok(mut spare) = spare.lock()
+            {
+                spare.push(chunk.text);
+            }
             // The reader may have stopped early.
             let _ = sender.send(builder.finish());
         });

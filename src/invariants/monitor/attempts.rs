@@ -26,6 +26,12 @@ impl Attempts {
         self.0[attempt as usize]
     }
 
+    /// The event of an attempt, or some other event if there is no such attempt.
+    #[inline]
+    pub fn near(&self, attempt: u32) -> u32 {
+        self.0.get((attempt as usize).min(self.0.len().wrapping_sub(1))).map_or(0, |attempt| attempt.event)
+    }
+
     /// Puts a new attempt at the front of a list.
     #[inline]
     pub fn push(&mut self, list: &mut u32, event: u32, parent: u32) {

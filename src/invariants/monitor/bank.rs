@@ -21,6 +21,9 @@ pub struct Scene<'a> {
     pub options: &'a Options,
 }
 
+/// So many slots, and what they point at, stay in a processor's cache by themselves.
+const CACHED_SLOTS: usize = 1 << 13;
+
 thread_local! {
     /// Shared by the banks that a thread runs, so that it stays in the cache.
     static HITS: Cell<Vec<Hit>> = const { Cell::new(Vec::new()) };
@@ -63,16 +66,35 @@ impl<'a> Bank<'a> {
         self.slots.resize(scene.sessions.count() * self.layout.width, NONE);
         let mut hits = HITS.take();
         let count = self.filter.scan(keys, scene.sessions.count(), scene.classes, &mut hits);
-        // One loop over all bits, since the end of a loop over each hit's bits could not be predicted.
-        let mut next = 0;
-        while let Some(hit) = hits[..count].get_mut(next) {
-            let (bit, key) = (hit.bits.ilog2(), keys[hit.event as usize]);
-            hit.bits ^= 1 << bit;
-            next += usize::from(hit.bits == 0);
-            let output_fits = self.filter.fitting(key.output, hit.word) >> bit & 1 == 1;
-            self.fire((hit.word * 64 + bit) as usize, key.session as usize, first + hit.event, output_fits, scene);
+        for hits in hits[..count].chunks_mut(256) {
+            if self.slots.len() > CACHED_SLOTS {
+                self.warm(hits, keys, scene.history);
+            }
+            // One loop over all bits, since the end of a loop over each hit's bits could not be predicted.
+            let mut next = 0;
+            while let Some(hit) = hits.get_mut(next) {
+                let (bit, key) = (hit.bits.ilog2(), keys[hit.event as usize]);
+                hit.bits ^= 1 << bit;
+                next += usize::from(hit.bits == 0);
+                let output_fits = self.filter.fitting(key.output, hit.word) >> bit & 1 == 1;
+                self.fire((hit.word * 64 + bit) as usize, key.session as usize, first + hit.event, output_fits, scene);
+            }
         }
         HITS.set(hits);
+    }
+
+    /// Loads what some hits will read. With many sessions that is scattered in memory, and in a loop without branches the
+    /// waits for it overlap.
+    fn warm(&self, hits: &[Hit], keys: &[Key], history: &History) {
+        let sum = hits.iter().fold(0, |sum, hit| {
+            let station = &self.layout.stations[(hit.word * 64 + (hit.bits | 1).ilog2()) as usize];
+            let slot = station.slot.saturating_sub(usize::from(station.origin != Origin::Head));
+            let slot = keys[hit.event as usize].session as usize * self.layout.width + slot;
+            let event = self.attempts.near(self.slots[slot.min(self.slots.len() - 1)]);
+            let seen = history.at(event.min(history.seen.len() as u32 - 1) * u32::from(station.gap.is_bounded()));
+            sum ^ seen.previous ^ seen.event.file
+        });
+        std::hint::black_box(sum);
     }
 
     #[inline(always)]
@@ -165,6 +187,9 @@ impl<'a> Bank<'a> {
         for (session, slots) in self.slots.chunks_mut(self.layout.width.max(1)).enumerate() {
             for station in &stations {
                 let list = &mut slots[station.slot];
+                if *list == NONE {
+                    continue;
+                }
                 kept.extend(old.list(std::mem::replace(list, NONE)));
                 if station.role == Role::Queue && kept.len() > 2 {
                     let wall = self.rules[station.rule].wall;

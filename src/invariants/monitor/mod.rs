@@ -186,7 +186,7 @@ impl<'a> Monitor<'a> {
         if self.history.trim_names(SLACK) {
             self.classes.forget_names();
         }
-        self.crowded = SLACK + 3 * self.size() + self.banks.iter().map(Bank::slot_count).sum::<usize>();
+        self.crowded = SLACK + 4 * self.size() + self.banks.iter().map(Bank::slot_count).sum::<usize>();
     }
 }
 

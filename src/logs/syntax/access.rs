@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Chunk, lines};
+use super::Filled;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::logs::builder::{Builder, Record};
 
 /// `last` is the last word of a line that goes on after the standard fields. Servers put the response time there.
 pub const FIELDS: [&str; 10] =
@@ -13,14 +12,9 @@ pub const FIELDS: [&str; 10] =
 /// The line of a W3C log that names its fields.
 pub const DIRECTIVE: &[u8] = b"#Fields:";
 
-pub fn parse(chunk: &Chunk, builder: &mut Builder) {
-    let text = &chunk.text[..];
-    for (range, line) in lines(text).zip(chunk.first_line..) {
-        match split(text, range.clone()) {
-            Some(cells) => builder.add(Record { line, text, cells: &cells }),
-            None => builder.skip(line, &text[range], "it is not in the common or combined format"),
-        }
-    }
+pub fn fill(text: &[u8], line: Range<usize>, cells: &mut [Range<usize>]) -> Filled {
+    cells.clone_from_slice(&split(text, line).ok_or("it is not in the common or combined format")?);
+    Ok(())
 }
 
 /// The cells of `host ident user [time] "method path protocol" status bytes "referer" "agent"`.
@@ -83,21 +77,21 @@ pub fn declared_fields(head: &[u8]) -> Result<Vec<String>> {
     Ok(String::from_utf8_lossy(&head[line][DIRECTIVE.len()..]).split_whitespace().map(String::from).collect())
 }
 
-pub fn parse_w3c(chunk: &Chunk, width: usize, builder: &mut Builder) {
-    let (text, mut cells) = (&chunk.text[..], Vec::with_capacity(width));
-    for (range, line) in lines(text).zip(chunk.first_line..).filter(|(range, _)| text[range.start] != b'#') {
-        let mut rest = range.clone();
-        cells.clear();
-        if memchr::memchr(b'\t', &text[range.clone()]).is_some() {
-            let ends = memchr::memchr_iter(b'\t', &text[range.clone()]).map(|at| range.start + at).chain([range.end]);
-            cells.extend(ends.map(|end| std::mem::replace(&mut rest.start, end + 1)..end));
-        } else {
-            cells.extend(std::iter::from_fn(|| quoted(text, &mut rest).or_else(|| word(text, &mut rest))));
-        }
-        cells.iter_mut().filter(|cell| text[(*cell).clone()] == *b"-").for_each(|cell| *cell = 0..0);
-        match cells.len() == width {
-            true => builder.add(Record { line, text, cells: &cells }),
-            false => builder.skip(line, &text[range], "it has not as many fields as `#Fields:` names"),
-        }
+pub fn fill_w3c(text: &[u8], line: Range<usize>, cells: &mut [Range<usize>]) -> Filled {
+    if text[line.start] == b'#' {
+        return Err(None);
     }
+    let (has_tabs, mut rest) = (memchr::memchr(b'\t', &text[line.clone()]).is_some(), line.clone());
+    let mut next = || match has_tabs {
+        true => {
+            let end = memchr::memchr(b'\t', text.get(rest.clone())?).map_or(line.end, |at| rest.start + at);
+            Some(std::mem::replace(&mut rest.start, end + 1)..end)
+        }
+        false => quoted(text, &mut rest).or_else(|| word(text, &mut rest)),
+    };
+    let uneven = Some("it has not as many fields as `#Fields:` names");
+    for cell in cells {
+        *cell = Some(next().ok_or(uneven)?).filter(|cell| text[cell.clone()] != *b"-").unwrap_or_default();
+    }
+    next().map_or(Ok(()), |_| Err(uneven))
 }

@@ -15,9 +15,10 @@ use serde_json::value::RawValue;
 
 use super::{Chunk, lines};
 use crate::diagnostic::Result;
-use crate::logs::builder::{Builder, Record};
+use crate::logs::builder::Builder;
 use crate::logs::mapping::{Format, Mapping};
 use crate::logs::plan::Plan;
+use crate::logs::sheet::Sheet;
 
 /// How deep a field may be nested.
 const DEPTH: usize = 16;
@@ -45,44 +46,54 @@ impl Json {
             });
         }
         let sampled = fields.len();
-        let plan = Plan::new(format, fields.into_iter().collect(), true, mapping)?;
+        let mut plan = Plan::new(format, fields.into_iter().collect(), true, mapping)?;
+        let seen = plan.put_used_first().into_iter().map(|old| (old < sampled).into()).collect();
         let wanted = plan.used().map(|cell| (plan.fields[cell].clone(), cell)).collect();
-        Ok((Self { wanted, seen: (0..plan.fields.len()).map(|cell| (cell < sampled).into()).collect() }, plan))
+        Ok((Self { wanted, seen }, plan))
     }
 
     pub fn has_seen(&self, cell: usize) -> bool {
         self.seen[cell].load(Ordering::Relaxed)
     }
 
-    pub fn parse(&self, chunk: &mut Chunk, builder: &mut Builder) {
-        let (text, mut shapes) = (&mut chunk.text[..], Vec::<Shape>::new());
-        let mut found = Found { cells: vec![0..0; self.seen.len()], escaped: Vec::new() };
+    pub fn parse(&self, chunk: &mut Chunk, sheet: &mut Sheet, builder: &mut Builder) {
+        let (text, mut shapes, mut escaped) = (&mut chunk.text[..], Vec::<Shape>::new(), Vec::new());
         let (mut start, mut index) = (0, 0);
         while start < text.len() {
             let line = chunk.lines.get(index).copied().unwrap_or(chunk.first_line + index as u64);
             index += 1;
-            let usual = shapes.first().and_then(|shape| shape.read(text, start, &mut found));
-            let Some(end) = usual.or_else(|| self.read_unusual(text, start, &mut shapes, &mut found)) else {
+            let cells = sheet.row(line);
+            let usual = shapes.first().and_then(|shape| shape.read(text, start, cells, &mut escaped));
+            let Some(end) = usual.or_else(|| self.read_unusual(text, start, &mut shapes, cells, &mut escaped)) else {
                 let end = start + memchr::memchr(b'\n', &text[start..]).unwrap_or(text.len() - start);
                 builder.skip(line, &text[start..end], "it is not a JSON object");
+                sheet.pop();
                 start = end + 1;
                 continue;
             };
-            while let Some(cell) = found.escaped.pop() {
-                unescape(text, &mut found.cells[cell]);
+            while let Some(cell) = escaped.pop() {
+                unescape(text, &mut cells[cell]);
             }
-            builder.add(Record { line, text, cells: &found.cells });
+            if sheet.is_full() {
+                builder.add(text, sheet);
+            }
             start = end;
         }
     }
 
     /// Reads a line that has not the shape of the one before, and moves its shape to the front.
     #[inline(never)]
-    fn read_unusual(&self, text: &[u8], start: usize, shapes: &mut Vec<Shape>, found: &mut Found) -> Option<usize> {
+    fn read_unusual(
+        &self,
+        text: &[u8],
+        start: usize,
+        shapes: &mut Vec<Shape>,
+        cells: &mut [Range<usize>],
+        escaped: &mut Vec<usize>,
+    ) -> Option<usize> {
         let mut read = |shape: &Shape| {
-            let end = shape.read(text, start, found)?;
-            shape.lacking.iter().for_each(|&cell| found.cells[cell] = 0..0);
-            Some(end)
+            cells.fill(0..0);
+            shape.read(text, start, cells, escaped)
         };
         if let Some((rank, end)) =
             shapes.iter().enumerate().skip(1).find_map(|(rank, shape)| Some((rank, read(shape)?)))
@@ -114,10 +125,8 @@ impl Json {
             done = start + value.len();
             false
         })?;
-        let has = |cell: &usize| holes.iter().any(|hole| hole.cell == Some(*cell));
-        let (present, lacking): (Vec<usize>, _) = self.wanted.values().copied().partition(has);
-        present.into_iter().for_each(|cell| self.seen[cell].store(true, Ordering::Relaxed));
-        Some(Shape { holes, end: Literal::new(&line[done..]), lacking })
+        holes.iter().filter_map(|hole| hole.cell).for_each(|cell| self.seen[cell].store(true, Ordering::Relaxed));
+        Some(Shape { holes, end: Literal::new(&line[done..]) })
     }
 }
 
@@ -195,21 +204,14 @@ struct Shape {
     holes: Vec<Hole>,
     /// The rest of the line, with its line break.
     end: Literal,
-    /// The wanted cells that it does not have.
-    lacking: Vec<usize>,
-}
-
-struct Found {
-    cells: Vec<Range<usize>>,
-    /// The cells that are strings with escapes.
-    escaped: Vec<usize>,
 }
 
 impl Shape {
-    /// Finds the cells of a line and the start of the next, if the line has this shape.
+    /// Finds the cells of a line, those of them that are strings with escapes, and the start of the next line, if the line
+    /// has this shape.
     #[inline(always)]
-    fn read(&self, text: &[u8], mut at: usize, found: &mut Found) -> Option<usize> {
-        found.escaped.clear();
+    fn read(&self, text: &[u8], mut at: usize, cells: &mut [Range<usize>], escaped: &mut Vec<usize>) -> Option<usize> {
+        escaped.clear();
         for hole in &self.holes {
             let start = hole.before.skip(text, at)?;
             let value;
@@ -217,12 +219,12 @@ impl Shape {
                 Some(plain) => plain,
                 None => {
                     let end = any_value(text, start)?;
-                    found.escaped.extend(hole.cell.filter(|_| text[start] == b'"'));
+                    escaped.extend(hole.cell.filter(|_| text[start] == b'"'));
                     (if text[start] == b'n' { 0..0 } else { start..end }, end)
                 }
             };
             if let Some(cell) = hole.cell {
-                found.cells[cell] = value;
+                cells[cell] = value;
             }
         }
         self.end.skip(text, at)

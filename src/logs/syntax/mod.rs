@@ -23,6 +23,7 @@ use super::builder::Builder;
 use super::mapping::{Format, Mapping};
 use super::notes::Understanding;
 use super::plan::Plan;
+use super::sheet::Sheet;
 use crate::diagnostic::{Diagnostic, Result};
 
 /// How many lines may stand above a header, or before the first line that shows the format.
@@ -33,6 +34,8 @@ pub const PREAMBLE: usize = 50;
 pub struct Chunk {
     pub text: Vec<u8>,
     pub first_line: u64,
+    /// How many events to make room for.
+    pub line_count: usize,
     /// For a rewritten document, the line on which each record began.
     pub lines: Vec<u64>,
 }
@@ -44,6 +47,26 @@ fn lines(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         let start = std::mem::replace(&mut next, end + 1);
         start..end - usize::from(end > start && text[end - 1] == b'\r')
     })
+}
+
+/// What a line is: a record, whose cells have been filled, or else nothing, with the reason if that is worth counting.
+type Filled = Result<(), Option<&'static str>>;
+
+/// Parses a format in which each line is a record.
+fn by_lines(
+    chunk: &Chunk,
+    sheet: &mut Sheet,
+    builder: &mut Builder,
+    mut fill: impl FnMut(&[u8], Range<usize>, &mut [Range<usize>]) -> Filled,
+) {
+    for (range, line) in lines(&chunk.text).zip(chunk.first_line..) {
+        if let Err(reason) = fill(&chunk.text, range.clone(), sheet.row(line)) {
+            sheet.pop();
+            reason.into_iter().for_each(|reason| builder.skip(line, &chunk.text[range.clone()], reason));
+        } else if sheet.is_full() {
+            builder.add(&chunk.text, sheet);
+        }
+    }
 }
 
 /// The format that the head of a file has.
@@ -121,12 +144,23 @@ impl Parser {
     }
 
     pub fn parse(&self, chunk: &mut Chunk, builder: &mut Builder) {
+        let sheet = &mut Sheet::new(self.width());
         match &self.syntax {
-            Syntax::Table(table) => table.parse(chunk, builder),
-            Syntax::Json(json) => json.parse(chunk, builder),
-            Syntax::Access => access::parse(chunk, builder),
-            Syntax::W3c => access::parse_w3c(chunk, self.plan.fields.len(), builder),
-            Syntax::Text(patterns) => patterns.parse(chunk, self.plan.fields.len(), builder),
+            Syntax::Table(table) => table.parse(chunk, sheet, builder),
+            Syntax::Json(json) => json.parse(chunk, sheet, builder),
+            Syntax::Access => by_lines(chunk, sheet, builder, access::fill),
+            Syntax::W3c => by_lines(chunk, sheet, builder, access::fill_w3c),
+            Syntax::Text(patterns) => by_lines(chunk, sheet, builder, patterns.filler()),
+        }
+        builder.add(&chunk.text, sheet);
+    }
+
+    /// How many cells a record has. Of JSON, only the fields with a role are kept.
+    fn width(&self) -> usize {
+        if let Syntax::Json(_) = self.syntax {
+            self.plan.used().max().map_or(0, |cell| cell + 1)
+        } else {
+            self.plan.fields.len()
         }
     }
 

@@ -1,11 +1,12 @@
 //! Any text, through regular expressions with named groups. The first one that matches a line reads it.
 
+use std::ops::Range;
+
 use indexmap::IndexSet;
 use regex::bytes::Regex;
 
-use super::{Chunk, lines};
+use super::Filled;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::logs::builder::{Builder, Record};
 
 /// Each expression, with the number and the cell of each of its named groups.
 pub struct Patterns(Vec<(Regex, Vec<(usize, usize)>)>);
@@ -26,25 +27,21 @@ impl Patterns {
         Ok((patterns, fields.into_iter().collect()))
     }
 
-    pub fn parse(&self, chunk: &Chunk, width: usize, builder: &mut Builder) {
+    pub fn filler(&self) -> impl FnMut(&[u8], Range<usize>, &mut [Range<usize>]) -> Filled {
         // A clone has its own scratch space, for which threads would otherwise contend.
         let mut patterns: Vec<_> =
             self.0.iter().map(|(it, groups)| (it.clone(), it.capture_locations(), groups)).collect();
-        let mut cells = vec![0..0; width];
-        for (range, line) in lines(&chunk.text).zip(chunk.first_line..) {
-            let text = &chunk.text[range];
-            let is_read = patterns.iter_mut().any(|(pattern, found, groups)| {
-                let matches = pattern.captures_read(found, text).is_some();
-                cells.fill(0..0);
-                for &(group, cell) in groups.iter().filter(|_| matches) {
-                    cells[cell] = found.get(group).map_or(0..0, |(start, end)| start..end);
+        move |text, line, cells| {
+            for (pattern, found, groups) in &mut patterns {
+                if pattern.captures_read(found, &text[line.clone()]).is_some() {
+                    for &(group, cell) in groups.iter() {
+                        cells[cell] =
+                            found.get(group).map_or(0..0, |(start, end)| line.start + start..line.start + end);
+                    }
+                    return Ok(());
                 }
-                matches
-            });
-            match is_read {
-                true => builder.add(Record { line, text, cells: &cells }),
-                false => builder.skip(line, text, "no pattern matches it"),
             }
+            Err(Some("no pattern matches it"))
         }
     }
 }

@@ -8,15 +8,15 @@ use std::ops::Range;
 use super::marks::Marks;
 use super::{Chunk, PREAMBLE, lines};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::logs::builder::{Builder, Record};
+use crate::logs::builder::Builder;
 use crate::logs::mapping::{Format, Mapping, Role};
 use crate::logs::plan::Plan;
+use crate::logs::sheet::Sheet;
 
 pub struct Table {
     separator: u8,
     /// As it was written, since files that were joined repeat it.
     header: Vec<u8>,
-    width: usize,
     /// How many cells a row must have. Those that only a model reads may be left off the end.
     needed: usize,
 }
@@ -29,7 +29,7 @@ impl Table {
             let header = &head[line.clone()];
             let readings = b"|;\t,".map(|separator| (separator, names(header, separator)));
             let (separator, names) = readings.into_iter().max_by_key(|(_, names)| names.len()).unwrap_or_default();
-            let (width, named) = (names.len(), names.iter().filter(|name| (1..60).contains(&name.len())).count());
+            let named = names.iter().filter(|name| !name.is_empty()).count();
             let is_prose = names.iter().any(|name| name.len() >= 60);
             match Plan::new(Format::Table, names, false, mapping) {
                 Ok(mut plan) => {
@@ -37,7 +37,7 @@ impl Table {
                     let roles = Role::ALL[..Role::Wait as usize].iter();
                     let needed = roles.flat_map(|(role, _)| plan.cells(*role)).max().map_or(0, |cell| cell + 1);
                     let start = line.end + if head[line.end] == b'\r' { 2 } else { 1 };
-                    return Ok((Self { separator, header: header.to_vec(), width, needed }, plan, start));
+                    return Ok((Self { separator, header: header.to_vec(), needed }, plan, start));
                 }
                 Err(error) if !is_prose && named > likeliest.as_ref().map_or(1, |(most, _)| *most) => {
                     likeliest = Some((named, error))
@@ -64,32 +64,39 @@ impl Table {
         whole
     }
 
-    pub fn parse(&self, chunk: &mut Chunk, builder: &mut Builder) {
-        let mut rows = Rows::new(self.separator, chunk.first_line);
-        let (text, mut cells) = (&mut chunk.text[..], Vec::with_capacity(self.width));
+    pub fn parse(&self, chunk: &mut Chunk, sheet: &mut Sheet, builder: &mut Builder) {
+        let (mut rows, text) = (Rows::new(self.separator, chunk.first_line), &mut chunk.text[..]);
         while rows.start < text.len() {
-            let (line, start) = (rows.line, rows.start);
-
-            if rows.next(text, &mut cells).is_none() {
-                return builder.fail(
-                    line,
-                    "a quote that opens here is not closed where a cell ends",
-                    "close or double it",
-                );
+            let (line, start, first) = (rows.line, rows.start, sheet.cells.len());
+            sheet.lines.push(line);
+            if rows.next(text, &mut sheet.cells).is_none() {
+                builder.fail(line, "a quote that opens here is not closed where a cell ends", "close or double it");
+                return sheet.pop();
             }
-            if cells.len() != self.width {
-                let is_blank = |cell: &Range<usize>| text[cell.clone()].trim_ascii().is_empty();
-                if cells.len() < self.needed || !cells.iter().skip(self.width).all(is_blank) {
-                    let row = if cells.iter().all(is_blank) { &[] } else { &text[start..rows.start] };
-                    builder.skip(line, row, "it has not as many cells as the header");
-                    continue;
-                }
-                cells.resize(self.width, 0..0);
+            let row = &text[start..rows.start];
+            if sheet.cells.len() != first + sheet.width {
+                self.even_out(text, row, sheet, builder);
+            } else if row.len() > self.header.len() && self.is_header(row) {
+                sheet.pop();
             }
-            if rows.start - start <= self.header.len() || !self.is_header(&text[start..rows.start]) {
-                builder.add(Record { line, text, cells: &cells });
+            if sheet.is_full() {
+                builder.add(text, sheet);
             }
         }
+    }
+
+    /// Gives the last row the width of the header, or skips it.
+    #[cold]
+    fn even_out(&self, text: &[u8], row: &[u8], sheet: &mut Sheet, builder: &mut Builder) {
+        let rows = sheet.lines.len();
+        let cells = &sheet.cells[(rows - 1) * sheet.width..];
+        let is_blank = |cell: &Range<usize>| text[cell.clone()].trim_ascii().is_empty();
+        if cells.len() >= self.needed && cells.iter().skip(sheet.width).all(is_blank) {
+            return sheet.cells.resize(rows * sheet.width, 0..0);
+        } else if !cells.iter().all(is_blank) {
+            builder.skip(sheet.lines[rows - 1], row, "it has not as many cells as the header");
+        }
+        sheet.pop();
     }
 
     #[inline]
@@ -122,7 +129,7 @@ struct Quoted {
 }
 
 /// Moves past the quote that closes an open cell.
-#[inline]
+#[inline(always)]
 fn close<const N: usize>(text: &[u8], marks: &mut Marks<N>) -> Option<Quoted> {
     let (mut line_breaks, mut has_quotes) = (0, false);
     loop {
@@ -149,10 +156,9 @@ impl Rows {
         Self { marks: Marks::new([separator, b'\n', b'"']), separator, start: 0, line }
     }
 
-    /// Splits the next row, and undoes doubled quotes in place. Fails if a quote runs away.
+    /// Appends the cells of the next row, and undoes doubled quotes in place. Fails if a quote runs away.
     #[inline(always)]
     fn next(&mut self, text: &mut [u8], cells: &mut Vec<Range<usize>>) -> Option<()> {
-        cells.clear();
         loop {
             let mut at = self.marks.next(text)?;
             let mut cell = self.start..at;
@@ -174,7 +180,7 @@ impl Rows {
     }
 
     /// The cell that opens with a quote, and the mark that ends it.
-    #[inline]
+    #[inline(always)]
     fn quoted(&mut self, text: &mut [u8], quote: usize) -> Option<(Range<usize>, usize)> {
         let Quoted { mut end, line_breaks, has_quotes } = close(text, &mut self.marks)?;
         self.line += line_breaks;
@@ -216,10 +222,11 @@ mod tests {
         let mut writer = csv::Writer::from_writer(Vec::new());
         written.iter().for_each(|row| writer.write_record(row).unwrap());
         let mut text = writer.into_inner().unwrap();
-        let table = Table { separator: b',', header: Vec::new(), width: 3, needed: 3 };
+        let table = Table { separator: b',', header: Vec::new(), needed: 3 };
         let cuts: Vec<usize> = (0..1500).map(|length| table.whole_records(&text[..length])).collect();
         let (mut rows, mut cells, mut starts, mut line) = (Rows::new(b',', 0), Vec::new(), vec![0], 0);
         for row in &written {
+            cells.clear();
             rows.next(&mut text, &mut cells).unwrap();
             assert!(cells.iter().map(|cell| &text[cell.clone()]).eq(row.iter().map(String::as_bytes)), "{row:?}");
             line += 1 + row.concat().matches('\n').count() as u64;
