@@ -84,7 +84,7 @@ impl Monitor {
     pub fn run(self) -> Result<Status> {
         let request = Request { follow: self.follow, ..self.mapping.request(&self.logs)? };
         if let Some(length) = self.preview {
-            return self.show_preview(request, length);
+            return self.show_preview(Request { data: !self.model.is_empty(), ..request }, length);
         }
         let inline = self.invariant.iter().map(|text| Ok(Source::new("--invariant", text)));
         let sources = self.invariants.iter().map(Source::read).chain(inline);

@@ -13,9 +13,9 @@ use super::notes::{Notes, Oddity};
 use super::plan::Plan;
 use super::sheet::{Column, Sheet};
 use super::stamps::{Fault, Stamps};
-use super::time::Time;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::script::Value;
+use crate::time::Time;
 
 /// The events of one chunk, before pairing and sorting.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::time::Time;
+use crate::time::Time;
 
 /// What the bare numbers of a field count.
 #[derive(Clone, Copy)]

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::names::{NameId, Names};
-use super::time::Time;
 use crate::script::Value;
+use crate::time::Time;
 
 /// Stands for a time that the log lacks, to keep events small.
 const UNKNOWN: Time = Time(i64::MIN);

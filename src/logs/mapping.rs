@@ -5,9 +5,9 @@ use std::sync::Arc;
 use regex::bytes::Regex;
 
 use super::routes::Routes;
-use super::time::Time;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::source::Source;
+use crate::time::Time;
 
 /// What a field means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

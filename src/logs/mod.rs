@@ -23,7 +23,6 @@ mod sorting;
 mod stamps;
 mod stream;
 mod syntax;
-mod time;
 
 pub use log::{Data, Entry, Event, Log};
 pub use mapping::Mapping;
@@ -32,4 +31,5 @@ pub use notes::{Reading, Understanding};
 pub use reader::{Reader, Request};
 pub use sessions::{Expiry, Sessions};
 pub use stamps::show_timestamp;
-pub use time::Time;
+
+pub use crate::time::Time;

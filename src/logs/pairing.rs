@@ -11,7 +11,7 @@ use super::builder::Batch;
 use super::log::{Event, Log};
 use super::names::NameId;
 use super::notes::{Notes, Oddity};
-use super::time::Time;
+use crate::time::Time;
 
 /// A request goes on without a reply when so many lines have come after it, or so much time under `--follow`.
 const PATIENCE: (usize, Duration) = (1_000_000, Duration::from_secs(60));

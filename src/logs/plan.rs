@@ -8,8 +8,8 @@ use super::durations::Units;
 use super::mapping::{Format, Mapping, Role};
 use super::routes::Routes;
 use super::stamps::Spelling;
-use super::time::Time;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::time::Time;
 
 /// The names that a role is known by, besides its own, in the form that [`simplify`] gives. The first that fits wins.
 fn aliases(role: Role, format: Format) -> &'static [&'static str] {

@@ -13,15 +13,18 @@ use super::pairing::Pairing;
 use super::sorting::Sorting;
 use super::stream::{self, Message, Shared};
 use super::syntax::Parser;
-use super::time::Time;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::source;
+use crate::time::Time;
 use crate::watch::Watch;
 
 /// How often a reader without news looks up.
 const TICK: Duration = Duration::from_millis(100);
 /// How long after Ctrl-C followed files are still read, so that what is already written counts.
 const LAST_CALL: Duration = Duration::from_millis(500);
+
+/// A followed file that has had no news for so long has been read to its end.
+const SILENCE: Duration = Duration::from_secs(1);
 
 /// What to read.
 #[derive(Clone, Default)]
@@ -53,6 +56,9 @@ struct File {
     /// Why its lines were skipped, for as long as all were.
     skipped: Notes,
     has_events: bool,
+    /// That of the last event that was handed out.
+    timestamp: Option<Time>,
+    last_news: Option<Instant>,
 }
 
 pub struct Reader {
@@ -65,7 +71,7 @@ pub struct Reader {
     sorting: Option<Sorting>,
     reading: Reading,
     last_news: Instant,
-    last_lull: Instant,
+    last_horizon: Instant,
     interrupted: Option<Instant>,
 }
 
@@ -102,7 +108,7 @@ impl Reader {
             sorting,
             reading: Reading::default(),
             last_news: Instant::now(),
-            last_lull: Instant::now(),
+            last_horizon: Instant::now(),
             interrupted: None,
         })
     }
@@ -119,6 +125,9 @@ impl Reader {
             paired.iter().try_for_each(|log| sorting.add(log))?;
             paired = Some(sorting.release(quiet)).filter(|log| paired.is_some() || !log.events.is_empty());
         }
+        for event in paired.iter().filter(|_| self.is_live).flat_map(|log| &log.events) {
+            self.files[event.file as usize].timestamp = event.timestamp();
+        }
         Ok(paired.inspect(|log| self.reading.count(log)))
     }
 
@@ -127,14 +136,16 @@ impl Reader {
         if self.is_live { Time(self.last_news.elapsed().as_nanos() as i64) } else { Time::ZERO }
     }
 
-    /// Once a second: how far the wall clock has surely run past the newest event of a followed log.
-    pub fn lull(&mut self) -> Option<Time> {
-        (self.last_lull.elapsed() >= Duration::from_secs(1)).then(|| {
-            self.last_lull = Instant::now();
-            // Lines take a moment to be written, and others may be held back to be sorted or paired.
-            let lag = self.sorting.as_ref().map_or(Time::ZERO, |sorting| sorting.lag) + Time::SECOND;
-            if self.pairing.is_holding() { Time::ZERO } else { (self.quiet() - lag).max(Time::ZERO) }
-        })
+    /// At most once a second: a timestamp before which followed logs have nothing more to come. A file that is still busy
+    /// holds it back, and when all are silent it runs on with the clock.
+    pub fn horizon(&mut self) -> Option<Time> {
+        (self.last_horizon.elapsed() >= SILENCE).then(|| self.last_horizon = Instant::now())?;
+        let lag = self.sorting.as_ref().map_or(Time::ZERO, |sorting| sorting.lag);
+        let is_busy =
+            |file: &&File| file.last_news.is_some_and(|at| self.pairing.is_holding() || at.elapsed() < SILENCE);
+        let busy = self.files.iter().filter(is_busy).map(|file| file.timestamp).min();
+        let overtime = (self.quiet() - lag - Time(SILENCE.as_nanos() as i64)).max(Time::ZERO);
+        busy.unwrap_or_else(|| Some(self.files.iter().map(|file| file.timestamp).max()?? + overtime))
     }
 
     pub fn reading(&self) -> &Reading {
@@ -193,6 +204,7 @@ impl Reader {
                 self.reading.notes.absorb(notes);
                 self.pairing.add(batch, &mut self.reading.notes);
                 self.last_news = Instant::now();
+                file.last_news = Some(self.last_news);
             }
         }
         Ok(())

@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use super::log::{Entry, Event, Log};
 use super::names::{NameId, Names};
-use super::time::Time;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::time::Time;
 
 /// How long a session may be idle. After that it has ended, and its name begins a new one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,8 +22,7 @@ impl FromStr for Expiry {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let expiry = match text.strip_suffix("events") {
             Some(count) => count.trim().parse().ok().map(Self::Events),
-            None if text.ends_with(char::is_alphabetic) => Time::parse(text, Time::MILLISECOND).map(Self::After),
-            None => None,
+            None => Time::literal(text).map(Self::After),
         };
         expiry.ok_or("expected a time such as 30min, or a count such as 100000events")
     }

@@ -3,8 +3,8 @@
 use rayon::slice::ParallelSliceMut;
 
 use super::log::Log;
-use super::time::Time;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::time::Time;
 
 pub struct Sorting {
     /// How far behind the newest event another may still come.

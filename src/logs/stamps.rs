@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use jiff::fmt::strtime;
 use jiff::tz::Offset;
 
-use super::time::{Time, digits};
+use crate::time::{Time, digits};
 
 /// What cannot be told from one timestamp alone, and is learnt from the head of a file unless the user says.
 #[derive(Clone, Default)]
@@ -245,7 +245,7 @@ mod tests {
             assert_eq!(read(None, text).as_deref(), Ok("2016-03-13T22:49:12Z"), "{text}");
         }
         assert_eq!(read(Some("%m/%d/%Y %H.%M"), "01/02/2024 12.30").as_deref(), Ok("2024-01-02T12:30:00Z"));
-        assert_eq!(read(None, "12:21:46.284771").as_deref(), Ok("44506.284771s"));
+        assert_eq!(read(None, "12:21:46.284771").as_deref(), Ok("44506284.771ms"));
         assert_eq!([read(None, "1500"), read(Some("s"), "1.5")], [Ok("1.5s".into()), Ok("1.5s".into())]);
     }
 

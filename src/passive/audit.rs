@@ -10,6 +10,9 @@ use crate::model::Model;
 /// So many invariants that never matched get a warning each, and the rest one for all.
 const MOST_WARNINGS: usize = 50;
 
+/// The nearest name is sought among so many.
+const MOST_NAMES: usize = 20_000;
+
 fn about(invariant: &Invariant, message: String) -> Diagnostic {
     Diagnostic { place: invariant.place.clone(), ..Diagnostic::new(message) }
 }
@@ -74,7 +77,7 @@ pub fn untimed(model: &Model, reading: &Reading) -> Option<Diagnostic> {
 
 /// Warns of invariants that never matched, or that match more than they seem to.
 pub fn matches(invariants: &[Invariant], outcomes: &[Outcome], monitor: &Monitor) -> Vec<Diagnostic> {
-    let mut names: Vec<&str> = monitor.names().collect();
+    let mut names: Vec<&str> = monitor.names().take(MOST_NAMES).collect();
     names.sort_unstable();
     let is_doubtful =
         |(_, outcome): &(&Invariant, &Outcome)| outcome.verdict == Verdict::Unmatched || !outcome.absent.is_empty();

@@ -80,7 +80,7 @@ pub fn check<'a>(
         if live {
             let mut news: Vec<News> = doubts.fresh(invariants, reader.reading()).map(News::Warning).collect();
             if let Some(monitor) = &mut monitor {
-                reader.lull().into_iter().for_each(|quiet| monitor.pass(quiet));
+                reader.horizon().into_iter().for_each(|now| monitor.pass(Some(now)));
                 news.extend(monitor.news().into_iter().map(|(invariant, it)| News::Violation(invariant, it)));
             }
             news.extend(replay.iter_mut().flat_map(Replay::news).map(News::Unexplained));

@@ -31,8 +31,7 @@ pub struct Sample {
 
 impl Preview {
     pub fn new(request: Request, length: usize, watch: &dyn Watch) -> Result<Self> {
-        let (mut reader, mut first, mut complete) =
-            (Reader::open(Request { data: true, ..request })?, Vec::new(), true);
+        let (mut reader, mut first, mut complete) = (Reader::open(request)?, Vec::new(), true);
         while let Some(log) = reader.next(watch)? {
             let sample = |event| Sample { event: log.entry(event), session: log.sessions[event.session].to_owned() };
             first.extend(log.events.iter().take(length - first.len()).map(sample));

@@ -152,6 +152,15 @@ fn sessions_go_on_across_chunks_and_files() {
 }
 
 #[test]
+fn a_deadline_passes_with_other_sessions_or_stays_open() {
+    let log = "session,input,timestamp\na,order,0\nb,order,4000\nc,look,6000\n";
+    let report = monitor(log, &["-e", "order => confirm within 5s wall"]).json();
+    let outcome = &report["invariants"][0];
+    assert_eq!([&outcome["matches"], &outcome["violations"], &outcome["undecided"]], [2, 1, 1]);
+    assert_eq!([&outcome["examples"][0]["file"], &outcome["examples"][0]["session"]], ["log", "a"]);
+}
+
+#[test]
 fn an_idle_session_ends() {
     let log = "session,input,timestamp\ns,login,0\ns,pay,1000\ns,pay,70000\n";
     let violations = |args: &[&str]| counts(&monitor(log, &[args, &["-e", "pay -> never until login"]].concat()));

@@ -33,6 +33,8 @@ pub struct Bit {
     pub waits: bool,
     /// It fires whatever the output.
     pub lenient: bool,
+    /// An unknown output fits it. So it is for the events that can avert a violation.
+    pub trusting: bool,
     /// Its firing is reported.
     pub reported: bool,
 }
@@ -51,7 +53,7 @@ struct Masks {
     /// The bits whose set lists each member.
     listing: FxHashMap<usize, Vec<usize>>,
     negated: Vec<u64>,
-    /// One row of words for each class. Only `?` fits the first, which is that of unknown names.
+    /// One row of words for each class. The first is that of unknown names.
     rows: Vec<u64>,
 }
 
@@ -91,6 +93,7 @@ impl Filter {
     pub fn add(&mut self, input: &NameSet, output: &NameSet, bit: Bit, classes: &mut Classes) {
         self.inputs.add(self.length, input, classes);
         self.outputs.add(self.length, output, classes);
+        self.outputs.rows[self.length / 64] |= u64::from(bit.trusting) << (self.length % 64);
         self.words.resize(self.length / 64 + 1, Word::default());
         let (word, shift) = (&mut self.words[self.length / 64], self.length % 64);
         word.always |= u64::from(bit.always) << shift;

@@ -133,17 +133,29 @@ impl Layout {
             let waits = position.gap.is_some();
             let always = index == 0 || origin == Origin::LeadingGap;
             let bit =
-                Bit { always, waits, lenient: waits || matches!(role, Role::Judge | Role::Instant), reported: true };
+                Bit { always, waits, lenient: waits || matches!(role, Role::Judge | Role::Instant), ..Bit::default() };
             let (gap, next_gap) = (position.gap.unwrap_or(any), next_gap.flatten().unwrap_or(any));
             let station = Station { role, origin, gap, next_gap, takes: position.takes, span: position.span, ..plain };
             add(self, &position.event.input, output, bit, station);
         }
 
         if let Demand::Sequel { event: Pattern { input, output }, .. } = &invariant.demand {
-            add(self, input, output, Bit { waits: true, ..Bit::default() }, Station { role: Role::Sequel, ..plain });
+            add(
+                self,
+                input,
+                output,
+                Bit { waits: true, trusting: true, ..Bit::default() },
+                Station { role: Role::Sequel, ..plain },
+            );
         }
         if let Some(Pattern { input, output }) = &invariant.until {
-            add(self, input, output, always, Station { role: Role::Scope { open: false }, ..plain });
+            add(
+                self,
+                input,
+                output,
+                Bit { trusting: true, ..always },
+                Station { role: Role::Scope { open: false }, ..plain },
+            );
         }
         Rule::new(invariant, positions[..head].iter().map(|position| position.takes).collect(), scope)
     }

@@ -85,6 +85,9 @@ impl<'a> Monitor<'a> {
 
     /// Takes the next batch of the log.
     pub fn feed(&mut self, log: &Log) -> Result<()> {
+        if log.events.is_empty() {
+            return Ok(());
+        }
         let sessions = self.sessions.assign(log)?;
         self.check_timestamps(log)?;
         self.history.files = log.files.clone();
@@ -114,9 +117,8 @@ impl<'a> Monitor<'a> {
         Ok(())
     }
 
-    /// Reports the sequels that are overdue if the wall clock has run `quiet` past the newest timestamp.
-    pub fn pass(&mut self, quiet: Time) {
-        let now = self.sessions.newest().map(|newest| newest + quiet);
+    /// Reports the sequels that are overdue, given a time on the wall clock before which no event is still to come.
+    pub fn pass(&mut self, now: Option<Time>) {
         self.in_banks(|bank, scene| bank.settle(scene, |_| now));
     }
 
@@ -129,7 +131,7 @@ impl<'a> Monitor<'a> {
 
     /// Ends the log. There is one outcome for each invariant, in order.
     pub fn finish(&mut self) -> Vec<Outcome> {
-        self.pass(Time::ZERO);
+        self.pass(self.sessions.newest());
         let mut outcomes: Vec<_> = self.banks.iter().flat_map(Bank::outcomes).collect();
         outcomes.sort_by_key(|(number, _)| *number);
         let outcomes = outcomes.into_iter().map(|(_, outcome)| outcome).zip(self.invariants);

@@ -134,7 +134,8 @@ impl<'a> Rule<'a> {
         let trigger = scene.history.at(found.event);
         let waited = now - trigger.end(self.wall);
         if waited.least <= *within {
-            self.undecided += u64::from(sequel != NONE && !waited.is_exact);
+            let is_sure = || event.output == NameSet::ANY || scene.history.at(sequel).event.output != NameId::EMPTY;
+            self.undecided += u64::from(sequel != NONE && !(waited.is_exact && is_sure()));
             return sequel != NONE;
         }
         self.violations += 1;

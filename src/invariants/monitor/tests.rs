@@ -29,6 +29,10 @@ fn fits(pattern: &Pattern, row: &Row) -> bool {
     pattern.input.contains(row.input) && output
 }
 
+fn may_fit(pattern: &Pattern, row: &Row) -> bool {
+    fits(pattern, row) || (row.output.is_empty() && pattern.input.contains(row.input))
+}
+
 /// The least and the greatest sum that the durations of some rows can have.
 fn sum(rows: &[Row]) -> (Time, Time) {
     let known = millis(rows.iter().filter_map(|row| row.duration).sum());
@@ -67,10 +71,11 @@ fn attempt(invariant: &Invariant, rows: &[Row], start: usize) -> Option<Vec<usiz
 }
 
 fn in_scope(invariant: &Invariant, rows: &[Row], end: usize) -> bool {
-    let is = |pattern: &Option<Pattern>, row| pattern.as_ref().is_some_and(|pattern| fits(pattern, row));
-    let opened = rows[..end].iter().rposition(|row| is(&invariant.from, row));
+    let opened = rows[..end].iter().rposition(|row| invariant.from.iter().any(|from| fits(from, row)));
     let since = opened.map(|at| at + 1).or(invariant.from.is_none().then_some(0));
-    since.is_some_and(|since| !rows[since..=end].iter().any(|row| is(&invariant.until, row)))
+    since.is_some_and(|since| {
+        !rows[since..=end].iter().any(|row| invariant.until.iter().any(|until| may_fit(until, row)))
+    })
 }
 
 fn fails(invariant: &Invariant, rows: &[Row], start: usize, end: usize, newest: i64) -> bool {
@@ -82,7 +87,7 @@ fn fails(invariant: &Invariant, rows: &[Row], start: usize, end: usize, newest: 
                 || outside(sum(&rows[end..=end]), *takes)
                 || outside(time(invariant, rows, start..end + 1, start, end), *total)
         }
-        Demand::Sequel { event, within } => match (end + 1..rows.len()).find(|&at| fits(event, &rows[at])) {
+        Demand::Sequel { event, within } => match (end + 1..rows.len()).find(|&at| may_fit(event, &rows[at])) {
             Some(at) => time(invariant, rows, end + 1..at + 1, end, at).0 > *within,
             None if invariant.wall => millis(newest - rows[end].timestamp) > *within,
             None => sum(&rows[end + 1..]).0 > *within,

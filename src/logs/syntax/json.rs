@@ -269,9 +269,9 @@ fn plain_value(text: &[u8], start: usize) -> Option<(Range<usize>, usize)> {
 #[inline(never)]
 fn any_value(text: &[u8], start: usize) -> Option<usize> {
     let rest = text.get(start..).filter(|rest| rest.first().is_some_and(|byte| !byte.is_ascii_whitespace()))?;
-    let line = &rest[..memchr::memchr(b'\n', rest)?];
-    let mut values = serde_json::Deserializer::from_slice(line).into_iter::<IgnoredAny>();
-    values.next()?.ok().map(|_| start + values.byte_offset())
+    let mut values = serde_json::Deserializer::from_slice(rest).into_iter::<IgnoredAny>();
+    let length = values.next()?.ok().map(|_| values.byte_offset())?;
+    memchr::memchr(b'\n', &rest[..length]).is_none().then_some(start + length)
 }
 
 /// Replaces a string by its content, which is never longer.
