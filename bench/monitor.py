@@ -8,6 +8,7 @@ import argparse
 import csv
 import gzip
 import importlib
+import itertools
 import json
 import random
 import shutil
@@ -20,6 +21,8 @@ from harness import Run, run, scratch, stopwatch, table, traipse
 
 duckdb: Any = importlib.import_module("duckdb")
 INPUTS, OUTPUTS = 20, 4
+PREFIXES = {1: (200_000, 2000), 100: (4000, 100)}
+"""By number of invariants: how many events the slow peers get, in few sessions and in many."""
 Counts = list[tuple[int, int]]
 
 
@@ -66,7 +69,7 @@ def write_log(path: Path, events: int, sessions: int) -> Path:
     return path
 
 
-def monitor(logs: list[Path], checked: list[Rule], *flags: str, repeat: int = 3) -> Run:
+def monitor(logs: list[Path], checked: list[Rule], *flags: str, repeat: int = 2) -> Run:
     file = logs[0].with_name("rules.txt")
     file.write_text("".join(f"{rule}\n" for rule in checked))
     return traipse("monitor", *logs, "--invariants", file, "--format", "json", *flags, repeat=repeat)
@@ -110,14 +113,13 @@ def query(log: Path, checked: list[Rule], sessions: int) -> str:
         SELECT {", ".join(totals)} FROM (SELECT * {nexts} FROM linked)"""
 
 
-def by_duckdb(log: Path, checked: list[Rule], sessions: int, expected: Counts) -> float:
-    seconds = []
-    for _ in range(2 if len(checked) == 1 else 1):
-        with stopwatch() as lap:
-            found = duckdb.sql(query(log, checked, sessions)).fetchall()[0]
-        assert list(zip(found[::2], found[1::2], strict=True)) == expected, "DuckDB counts otherwise"
-        seconds.append(lap.seconds)
-    return min(seconds)
+def by_duckdb(log: Path, count: int, sessions: int) -> float:
+    """Millions of events a second. Its counts must equal ours."""
+    with stopwatch() as lap:
+        found = duckdb.sql(query(log, rules(count), sessions)).fetchall()[0]
+    ours = monitor([log], rules(count), repeat=1)
+    assert list(zip(found[::2], found[1::2], strict=True)) == counts(ours), "DuckDB counts otherwise"
+    return float(ours.json()["events"] / lap.seconds / 1e6)
 
 
 def by_rtlola(log: Path, checked: list[Rule], sessions: int) -> tuple[float, int]:
@@ -128,7 +130,9 @@ def by_rtlola(log: Path, checked: list[Rule], sessions: int) -> tuple[float, int
     pace = "@(session && op && reply && duration)"
 
     def stream(name: str, kind: str, value: str) -> None:
-        lines.append(f"output {name}{key}: {kind} {spawn and spawn.replace('with', f'{pace} with')} eval {pace} {when} with {value}")
+        lines.append(
+            f"output {name}{key}: {kind} {spawn and spawn.replace('with', f'{pace} with')} eval {pace} {when} with {value}"
+        )
 
     def held(name: str, default: str) -> str:
         return f"{name}{own}.hold(or: {default})" if sessions > 1 else name
@@ -141,7 +145,11 @@ def by_rtlola(log: Path, checked: list[Rule], sessions: int) -> tuple[float, int
         before = f"begun{index}{key}.last(or: -1)"
         if rule.kind != "step":
             stays = f"if {match} then -1 else {before}" if rule.kind != "pair" else "-1"
-            stream(f"begun{index}", "Int64", f"if {starts} then {f'clock{key}' if rule.kind == 'timed' else 0} else {stays}")
+            stream(
+                f"begun{index}",
+                "Int64",
+                f"if {starts} then {f'clock{key}' if rule.kind == 'timed' else 0} else {stays}",
+            )
             match += f" && {before} >= 0"
         if rule.kind == "timed":
             match += f" && clock{key} - duration - {before} <= {rule.gap}"
@@ -178,7 +186,9 @@ def by_reelay(log: Path, checked: list[Rule], sessions: int) -> tuple[float, int
     return lap.seconds, violations
 
 
-def slow_peer(peer: Callable[[Path, list[Rule], int], tuple[float, int]], log: Path, count: int, sessions: int) -> float:
+def slow_peer(
+    peer: Callable[[Path, list[Rule], int], tuple[float, int]], log: Path, count: int, sessions: int
+) -> float:
     """Millions of events a second. Its violations are checked where it has the whole meaning."""
     seconds, violations = peer(log, rules(count), sessions)
     ours = monitor([log], rules(count), repeat=1)
@@ -187,19 +197,18 @@ def slow_peer(peer: Callable[[Path, list[Rule], int], tuple[float, int]], log: P
 
 
 def peers(folder: Path, events: int, only: str) -> Iterator[list[object]]:
-    for sessions in (1, 10_000):
-        for suffix in ("csv", "jsonl"):
-            cases = [count for count in (1, 100) if only in f"{suffix},{sessions},{count},"]
-            log = write_log(folder / f"log.{suffix}", events if cases else 0, sessions)
-            for count in cases:
-                ours = monitor([log], rules(count))
-                speeds = [events / by_duckdb(log, rules(count), sessions, counts(ours)) / 1e6]
-                if suffix == "csv":
-                    length = {(1, 1): 200_000, (1, 100): 5000, (10_000, 1): 3000, (10_000, 100): 100}[sessions, count]
-                    prefix = write_log(folder / "prefix.csv", length, sessions)
-                    speeds += [slow_peer(peer, prefix, count, sessions) for peer in (by_rtlola, by_reelay)]
-                speed = events / ours.seconds / 1e6
-                yield [suffix, sessions, count, speed, *[*speeds, "", ""][:3], f"{speed / max(speeds):.1f}x"]
+    for suffix, sessions in itertools.product(("csv", "jsonl"), (1, 10_000)):
+        cases = [count for count in (1, 100) if f"{suffix},{sessions},{count},".startswith(only)]
+        log, shorter = write_log(folder / f"log.{suffix}", events if cases else 0, sessions), folder / f"part.{suffix}"
+        for count in cases:
+            speed = events / monitor([log], rules(count)).seconds / 1e6
+            speeds = [by_duckdb(log if count == 1 else write_log(shorter, events // 10, sessions), count, sessions)]
+            if suffix == "csv":
+                length = PREFIXES[count][sessions > 1]
+                speeds.append(slow_peer(by_rtlola, write_log(shorter, length, sessions), count, sessions))
+                few = min(sessions, 5)
+                speeds.append(slow_peer(by_reelay, write_log(shorter, PREFIXES[count][0], few), count, few))
+            yield [suffix, sessions, count, speed, *[*speeds, "", ""][:3], f"{speed / max(speeds):.1f}x"]
 
 
 def growth(folder: Path, events: int) -> Iterator[list[object]]:
@@ -232,7 +241,9 @@ def formats(folder: Path, events: int) -> Iterator[list[object]]:
         shutil.copyfileobj(plain, packed)
     model = folder / "web.json"
     inputs = [f"GET /api/i{index}/{{id}}" for index in range(INPUTS)]
-    transitions = [{"from": "up", "input": name, "output": ["200", "300", "400", "500"], "takes": "0..100"} for name in inputs]
+    transitions = [
+        {"from": "up", "input": name, "output": ["200", "300", "400", "500"], "takes": "0..100"} for name in inputs
+    ]
     model.write_text(json.dumps({"initial": "up", "transitions": transitions}))
     pattern = r'^(?<host>\S+) - - \[(?<time>[^\]]+)\] "(?<method>\S+) (?<path>\S+) \S+ (?<status>\d+) .* (?<last>\S+)$'
     check = ["-e", '"GET /api/i0/*"/200, *, "GET /api/i1/*" -> !5xx/[0, 90] within 1min wall']
@@ -241,7 +252,11 @@ def formats(folder: Path, events: int) -> Iterator[list[object]]:
         ("CSV, gzip", "web.csv.gz", [*check]),
         ("JSON Lines, nested", "web.jsonl", [*check, "--map", "input=http.method+http.path,output=http.status"]),
         ("Combined access log", "web.log", [*check, "--map", "duration=last"]),
-        ("The same by `--pattern`", "web.log", [*check, "--map", "duration=last", "--duration-unit=s", "--pattern", pattern]),
+        (
+            "The same by `--pattern`",
+            "web.log",
+            [*check, "--map", "duration=last", "--duration-unit=s", "--pattern", pattern],
+        ),
         ("CSV, against a model", "web.csv", ["--model", model]),
     ]
     for name, file, flags in cases:
@@ -259,7 +274,16 @@ def main() -> None:
     arguments = parser.parse_args()
     with scratch() as folder:
         if "peers" in arguments.parts:
-            header = ["Format", "Sessions", "Invariants", "traipse", "DuckDB", "RTLola", "Reelay", "Against the fastest"]
+            header = [
+                "Format",
+                "Sessions",
+                "Invariants",
+                "traipse",
+                "DuckDB",
+                "RTLola",
+                "Reelay",
+                "Against the fastest",
+            ]
             table("Millions of events a second", header, peers(folder, arguments.events, arguments.only))
         if "growth" in arguments.parts:
             header = ["Events", "Sessions", "Invariants", "Flags", "Seconds", "M events/s", "Peak MB"]

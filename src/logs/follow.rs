@@ -35,21 +35,30 @@ impl Follower {
 
     /// Moves on when a generation has been read to its end.
     pub fn next_generation(&mut self) -> io::Result<()> {
-        let ended = self.file.metadata()?;
-        let since = ended.modified()?.max(self.caught_up_to);
-        let mut newer: Vec<_> = self.rotated().filter(|(_, changed)| *changed > since).collect();
-        newer.sort_by_key(|(_, changed)| *changed);
-        self.caught_up_to = newer.last().map_or(since, |(_, changed)| *changed);
-        self.missed.extend(newer.into_iter().map(|(file, _)| file));
-        (self.position, self.is_closed) = (0, !self.missed.is_empty());
-        self.witness.clear();
         self.file = loop {
-            match self.missed.pop_front().map_or_else(|| File::open(&self.path), Ok) {
+            // Opened before looking, so that no rotation can slip between the two.
+            let current = File::open(&self.path);
+            for (file, changed) in self.newer()? {
+                self.missed.push_back(file);
+                self.caught_up_to = changed;
+            }
+            self.is_closed = !self.missed.is_empty();
+            match self.missed.pop_front().map_or(current, Ok) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => std::thread::sleep(POLL),
                 opened => break opened?,
             }
         };
+        self.position = 0;
+        self.witness.clear();
         Ok(())
+    }
+
+    /// The rotated files that come after every generation known so far, oldest first.
+    fn newer(&self) -> io::Result<Vec<(File, SystemTime)>> {
+        let since = self.file.metadata()?.modified()?.max(self.caught_up_to);
+        let mut newer: Vec<_> = self.rotated().filter(|(_, changed)| *changed > since).collect();
+        newer.sort_by_key(|(_, changed)| *changed);
+        Ok(newer)
     }
 
     /// The files beside this one that rotation would name so, such as `app.log.1` and `app-20240131.log`.
@@ -70,9 +79,14 @@ impl Follower {
         file.seek(start).and_then(|_| file.read_exact(&mut found)).is_ok() && found == self.witness
     }
 
+    /// Whether writers have moved on to another file.
     fn is_replaced(&self) -> io::Result<bool> {
         let own = self.file.metadata()?;
-        Ok(fs::metadata(&self.path).is_ok_and(|now| now.len() > 0 && identity(&now) != identity(&own)))
+        Ok(match fs::metadata(&self.path) {
+            Ok(now) if identity(&now) == identity(&own) => false,
+            Ok(now) if now.len() > 0 => true,
+            _ => !self.newer()?.is_empty(),
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use std::fs::{self, OpenOptions};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
@@ -311,6 +311,15 @@ fn following_loses_nothing_to_rotation_or_truncation() {
     append(&first, "x,copied\n");
     fs::write(&log, "x,again with no header\nx,and more\n").unwrap();
     following.expect(&["copied", "again with no header", "and more"]);
+
+    // Rotated twice in a moment, with nothing written since.
+    let brief = project.path("app.log.4");
+    fs::rename(&log, project.path("app.log.3")).unwrap();
+    fs::write(&brief, "x,brief\n").unwrap();
+    let later = SystemTime::now() + Duration::from_secs(1);
+    OpenOptions::new().append(true).open(brief).unwrap().set_modified(later).unwrap();
+    fs::write(&log, "").unwrap();
+    following.expect(&["brief"]);
 }
 
 #[test]

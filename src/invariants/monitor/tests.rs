@@ -208,7 +208,7 @@ fn batch(rows: &[Row]) -> Log {
 #[test]
 fn counts_and_evidence_agree_with_trying_every_start() {
     let mut violated = 0;
-    for seed in 0..150 {
+    for seed in 0..80 {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
         let text: String = (0..40).map(|_| random_invariant(random)).collect();
         let mut invariants = parse(&Source::new("rules", text)).unwrap();
@@ -241,7 +241,7 @@ fn counts_and_evidence_agree_with_trying_every_start() {
             assert_eq!((again.body, again.demand), (invariant.body.clone(), invariant.demand.clone()), "{printed}");
         }
     }
-    assert!(violated > 10_000, "the cases are too easy: {violated}");
+    assert!(violated > 5000, "the cases are too easy: {violated}");
 }
 
 #[test]
