@@ -1,6 +1,7 @@
 //! The command line: arguments, progress and printing. One file for each command, and no logic.
 
 mod check;
+mod convert;
 mod generate;
 mod logs;
 mod model;
@@ -38,6 +39,8 @@ enum Command {
     Paths(paths::Paths),
     /// Test a live system
     Run(Box<run::Run>),
+    /// Write any model in traipse's own format
+    Convert(convert::Convert),
     /// Test a system from its logs
     Monitor(Box<monitor::Monitor>),
 }
@@ -62,6 +65,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Solve(command) => command.run(),
         Command::Paths(command) => command.run(),
         Command::Run(command) => command.run(),
+        Command::Convert(command) => command.run(),
         Command::Monitor(command) => command.run(),
     }
 }

@@ -1,9 +1,10 @@
-//! Suites and results in the formats of other tools.
+//! Models, suites and results in other formats.
 
 pub mod altwalker;
 pub mod code;
 pub mod junit;
 pub mod manual;
+pub mod model;
 pub mod outcomes;
 mod script;
 mod template;

@@ -8,6 +8,8 @@ mod graphwalker;
 mod inputs;
 pub mod names;
 mod native;
+#[cfg(test)]
+pub mod tests;
 
 use std::path::Path;
 use std::sync::Arc;

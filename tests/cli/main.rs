@@ -1,6 +1,7 @@
 //! The product as users call it. One module for each command, in one binary so that it links once.
 
 mod check;
+mod convert;
 mod generate;
 mod monitor;
 mod paths;

@@ -166,10 +166,19 @@ impl<'a> Machine<'a> {
     /// A vertex can jump to any of its shared state in another graph. It reaches one in its own graph by two jumps,
     /// if the vertex between them has no actions.
     fn add_jumps(&mut self) -> Result<()> {
-        let most = self.parts.transitions.len() + MAX_COPIES;
+        let mut copies = 0;
         for (name, members) in &self.shared {
             let stop = |vertex: VertexId| &self.stops[vertex.index()];
             let by_graph: Vec<&[VertexId]> = members.chunk_by(|&a, &b| stop(a).graph == stop(b).graph).collect();
+            if by_graph.len() == 1 {
+                continue;
+            }
+            copies += (members.len() - 1) * members.iter().map(|&vertex| stop(vertex).leaving.len()).sum::<usize>();
+            if copies > MAX_COPIES {
+                return Err(Diagnostic::new("shared states expand past the limit of 5,000,000 transitions")
+                    .at(&self.parts.vertices[members[0].index()].place)
+                    .help(format!("each of the {} vertices of `{name}` has the edges of all", members.len())));
+            }
             let first_idle = |own: &&[VertexId]| own.iter().copied().find(|&vertex| stop(vertex).actions.is_empty());
             let idle: Vec<VertexId> = by_graph.iter().filter_map(first_idle).take(2).collect();
             let mut offset = 0;
@@ -192,11 +201,6 @@ impl<'a> Machine<'a> {
                     copy(vec![target], &mut others.clone());
                     if let Some(between) = between.filter(|_| own.len() > 1) {
                         copy(vec![between, target], &mut own.iter().filter(|&&from| from != target));
-                    }
-                    if self.parts.transitions.len() > most {
-                        return Err(Diagnostic::new("shared states expand past the limit of 5,000,000 transitions")
-                            .at(&self.parts.vertices[target.index()].place)
-                            .help(format!("each of the {} vertices of `{name}` has the edges of all", members.len())));
                     }
                 }
             }

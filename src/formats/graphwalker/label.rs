@@ -105,14 +105,19 @@ impl<'a> Label<'a> {
     fn actions(&mut self, statements: &'a str) -> Result<()> {
         self.rest = statements.trim_start();
         let before = self.element.actions.len();
-        let ends = |rest: &str| rest.strip_prefix(';').is_some_and(|next| word(next.trim_start()) != "else");
         while !self.rest.starts_with('[') && !KEYWORDS.contains(&word(self.rest)) {
-            let semicolon = brackets::find(self.rest, ends);
-            let block = || self.rest.rfind('}').filter(|_| word(self.rest) == "if");
-            let Some(end) = semicolon.or_else(block) else { break };
-            let code = self.code(&self.rest[..=end]);
+            let (rest, is_if) = (self.rest, word(self.rest) == "if");
+            // A statement ends with `;`, or with the block of an `if`, unless `else` follows.
+            let end = brackets::find(rest, |next| {
+                let before = &rest[..rest.len() - next.len()];
+                let has_ended = before.ends_with(';') || is_if && before.ends_with('}') && !next.starts_with(';');
+                has_ended && word(next.trim_start()) != "else"
+            });
+            let end = end.or_else(|| (rest.ends_with(';') || is_if && rest.ends_with('}')).then_some(rest.len()));
+            let Some(end) = end else { break };
+            let code = self.code(&self.rest[..end]);
             self.element.actions.push(code);
-            self.rest = self.rest[end + 1..].trim_start();
+            self.rest = self.rest[end..].trim_start();
         }
         match self.element.actions.len() == before && !self.rest.is_empty() {
             true => Err(self.error("this action does not end with `;`")),

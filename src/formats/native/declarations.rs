@@ -14,10 +14,19 @@ const MAX_WHOLE: f64 = 9_007_199_254_740_991.0;
 /// The most items in a list that an input carries.
 const MAX_ITEMS: f64 = 1000.0;
 
-pub fn variables(declared: Option<Node>, clocks: Option<Node>, external: Option<Node>) -> Result<Variables> {
+pub fn variables(
+    declared: Option<Node>,
+    clocks: Option<Node>,
+    untyped: Option<Node>,
+    external: Option<Node>,
+) -> Result<Variables> {
     let mut variables = Variables::default();
     for (name, key, value) in declared.map_or(Ok(Vec::new()), |node| node.entries("`variables`"))? {
         variables.insert(identifier(name, key)?, Variable::new(value.value()?, &key.place()));
+    }
+    for node in untyped.into_iter().flat_map(Node::items) {
+        let name = identifier(node.text("the name of a variable")?, node)?;
+        variables.entry(name).or_insert_with(|| Variable::new(Value::Unset, &node.place())).of_type = Type::Any;
     }
     for node in clocks.into_iter().flat_map(Node::items) {
         let name = identifier(node.text("the name of a clock")?, node)?;

@@ -1,5 +1,6 @@
 //! Our own model format, in YAML or JSON. `schema/model.schema.json` describes it to editors.
 
+mod covers;
 mod declarations;
 mod rules;
 #[cfg(test)]
@@ -13,14 +14,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::document::{Document, Node, Shape};
 use super::inputs::{self, Inputs};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::model::{Edge, EdgeId, InputId, Parts, Rules, State, StateId, Transition, Vertex, VertexId};
+use crate::model::{Edge, EdgeId, InputId, Parts, Rules, State, StateId, Transition, TransitionId, Vertex, VertexId};
 use crate::script::Scope;
 
 const FORMAT: f64 = 1.0;
 /// The most transitions that `from: "*"` and lists may expand to.
 const MAX_TRANSITIONS: usize = 20_000_000;
 
-const MODEL_KEYS: [&str; 12] = [
+const MODEL_KEYS: [&str; 13] = [
     "$schema",
     "format",
     "name",
@@ -29,13 +30,14 @@ const MODEL_KEYS: [&str; 12] = [
     "final",
     "variables",
     "clocks",
+    "untyped",
     "external",
     "inputs",
     "always",
     "transitions",
 ];
 /// The keys of a labelled arrow, and then those of [`Rules`].
-const TRANSITION_KEYS: [&str; 20] = [
+const TRANSITION_KEYS: [&str; 21] = [
     "from",
     "to",
     "input",
@@ -43,6 +45,7 @@ const TRANSITION_KEYS: [&str; 20] = [
     "output",
     "cost",
     "requirements",
+    "covers",
     "description",
     "guard",
     "action",
@@ -68,6 +71,7 @@ struct Reader<'a> {
     has_own_ids: bool,
     inputs: Inputs,
     no_rules: Arc<Rules>,
+    covers: Vec<(TransitionId, Box<[Arc<str>]>)>,
 }
 
 pub fn read(document: &Document, start: Option<&str>) -> Result<Parts> {
@@ -75,7 +79,7 @@ pub fn read(document: &Document, start: Option<&str>) -> Result<Parts> {
     if let Some(format) = root.get("format").filter(|format| format.number("").ok() != Some(FORMAT)) {
         return Err(format.error("this release reads models of format 1").help("a later one needs a newer traipse"));
     }
-    let [_, _, name, _, initial, finals, variables, clocks, external, inputs, always, transitions] =
+    let [_, _, name, _, initial, finals, variables, clocks, untyped, external, inputs, always, transitions] =
         root.fields("a model", &MODEL_KEYS)?;
     let missing = |key| root.error(format!("the model has no `{key}`"));
     let (initial, transitions) =
@@ -84,7 +88,8 @@ pub fn read(document: &Document, start: Option<&str>) -> Result<Parts> {
         return Err(transitions.error("`transitions` must be a list"));
     }
 
-    let mut parts = Parts { variables: declarations::variables(variables, clocks, external)?, ..Parts::default() };
+    let mut parts =
+        Parts { variables: declarations::variables(variables, clocks, untyped, external)?, ..Parts::default() };
     parts.name = name.and_then(Node::scalar).map_or_else(|| super::default_name(&document.source), str::to_owned);
     let inputs = declarations::inputs(inputs, &parts.variables)?;
     let mut reader = Reader {
@@ -94,6 +99,7 @@ pub fn read(document: &Document, start: Option<&str>) -> Result<Parts> {
         has_own_ids: false,
         inputs,
         no_rules: Arc::default(),
+        covers: Vec::new(),
     };
     reader.state(initial)?;
     let written = transitions.items().map(|node| reader.declare(node)).collect::<Result<Vec<_>>>()?;
@@ -107,6 +113,9 @@ pub fn read(document: &Document, start: Option<&str>) -> Result<Parts> {
         reader.parts.always.push(script);
     }
     reader.refuse_equal_ids()?;
+    if !reader.covers.is_empty() {
+        covers::merge(&mut reader.parts, &reader.covers);
+    }
     reader.finish(initial, finals, start)
 }
 
@@ -177,7 +186,7 @@ impl<'a> Reader<'a> {
 
     fn transition(&mut self, position: usize, written: Written<'a>) -> Result<()> {
         let node = written.node;
-        let [from, _, input, id, output, cost, requirements, _, rules @ ..] =
+        let [from, _, input, id, output, cost, requirements, covers, _, rules @ ..] =
             node.fields("a transition", &TRANSITION_KEYS)?;
         let name: Arc<str> = match id {
             Some(id) => id.text("the id")?.into(),
@@ -185,6 +194,9 @@ impl<'a> Reader<'a> {
         };
         let [_, _, after, at, _, _, _, outputs, ..] = rules;
         let input = match (input.or(id), after.or(at)) {
+            (Some(named), _) if input.is_some() && named.shape() == Shape::Bare && named.scalar() == Some("null") => {
+                None
+            }
             (_, Some(_)) => input.map_or(Ok(None), |input| Err(input.error("a timeout has no input")))?,
             (Some(named), None) => Some(self.input(named.text("the input")?, named)),
             (None, None) => Some(self.input(&name, node)),
@@ -206,10 +218,14 @@ impl<'a> Reader<'a> {
             cost => cost.map_or(1.0, |(_, cost)| cost),
         };
         let (output, requirements) = (names(output, "an output")?, names(requirements, "a requirement")?);
+        let covers = names(covers, "what it covers")?;
 
         let mut add = |id: Arc<str>, from: StateId| {
             let (to, edge) = (written.to.unwrap_or(from), EdgeId::new(self.parts.edges.len()));
             let (output, rules, requirements) = (output.clone(), rules.clone(), requirements.clone());
+            if !covers.is_empty() {
+                self.covers.push((TransitionId(edge.0), covers.clone()));
+            }
             self.parts.transitions.push(Transition { id: id.clone(), from, to, input, edge, cost, output, rules });
             self.parts.edges.push(Edge {
                 id,
