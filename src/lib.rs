@@ -9,6 +9,9 @@ mod diagnostic;
 mod explore;
 mod export;
 mod formats;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzz;
 mod generate;
 mod invariants;
 mod logs;

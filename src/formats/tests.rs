@@ -43,7 +43,9 @@ pub fn outline(model: &Model) -> Vec<String> {
 pub fn walk(model: &Model, words: &str) -> Option<Vec<Step>> {
     let mut replay = Replay::new(model);
     let take = |word: &str| {
-        let is_named = |id: TransitionId| *model[id].id == *word || model[id].input.is_some_and(|input| *model[input].name == *word);
+        let is_named = |id: TransitionId| {
+            *model[id].id == *word || model[id].input.is_some_and(|input| *model[input].name == *word)
+        };
         let mut named = model.leaving(replay.at.state).iter().copied().filter(|&id| is_named(id));
         named.find_map(|id| replay.step(id, &model.plainest_data(id)).ok())
     };

@@ -32,7 +32,7 @@ impl Declarations {
     pub fn spell(&self, script: &Script) -> String {
         match script.strictly_boolean {
             true => script.spell(&script.root, &|slot| self.names[slot].clone()),
-            false => script.text.to_string(),
+            false => script.text.trim().into(),
         }
     }
 

@@ -1,0 +1,6 @@
+//! GraphWalker's JSON.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    traipse::fuzz::model("model.json", text);
+});

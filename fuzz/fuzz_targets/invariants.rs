@@ -1,0 +1,6 @@
+//! Invariants.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    traipse::fuzz::invariants(text);
+});

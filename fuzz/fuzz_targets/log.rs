@@ -1,0 +1,6 @@
+//! Logs in every format.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    traipse::fuzz::log(bytes);
+});
