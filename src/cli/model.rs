@@ -4,8 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::diagnostic::Result;
+use super::terminal;
+use crate::diagnostic::{Result, Severity};
 use crate::model::Model;
+
+const MAX_WARNINGS: usize = 10;
 
 #[derive(Args)]
 pub struct ModelFiles {
@@ -19,6 +22,10 @@ pub struct ModelFiles {
 
 impl ModelFiles {
     pub fn load(&self) -> Result<Model> {
-        Model::load_all(&self.files, self.start.as_deref())
+        let model = Model::load_all(&self.files, self.start.as_deref())?;
+        for warning in model.warnings.iter().take(MAX_WARNINGS) {
+            terminal::show(&warning.clone().severity(Severity::Warning));
+        }
+        Ok(model)
     }
 }

@@ -17,7 +17,7 @@ pub use domain::{Domain, Input, Parameter};
 pub use step::{Attempt, Configuration, Data, Demand, Expected, Refusal, Taken};
 pub use transition::{Ranks, Rules, Timeout, Transition};
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::script::{self, Script, Variables};
 use crate::source::Place;
 
@@ -113,6 +113,8 @@ pub struct Parts {
     pub edges: Vec<Edge>,
     /// The tester picks a transition and not just an input, as in GraphWalker, so equal inputs are no ambiguity.
     pub tester_picks: bool,
+    /// Where the reader had to choose, or found what is valid but hardly meant.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// A state machine that describes a system.

@@ -56,7 +56,7 @@ impl<'a> Native<'a> {
         let mut names = Names::default();
         let states = model.states.iter().map(|state| match state.name.trim() {
             "" | "*" => names.unique(&format!("({})", state.name)),
-            _ => names.unique(&state.name),
+            name => names.unique(name),
         });
         let states: Vec<Arc<str>> = states.collect();
         let mut names = Names::default();

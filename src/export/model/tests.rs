@@ -123,13 +123,13 @@ fn awkward_names_stay_text() {
         "é\u{85}\u{2028}",
         "a\u{7f}",
     ];
-    let transitions = names.map(|name| json!({"from": name, "input": name, "output": name, "to": "no"}));
+    let transitions = names.map(|name| json!({"from": name.trim(), "input": name, "output": name, "to": "no"}));
     let model = read("m.json", &json!({"initial": "no", "transitions": transitions}).to_string()).unwrap();
     let copy = read("m.yaml", &converted(&model, "m.yaml")).unwrap();
     for (transition, name) in copy.transitions.iter().zip(names) {
         assert_eq!(
             [&*copy[transition.from].name, &copy[transition.input.unwrap()].name, &transition.output[0]],
-            [name; 3]
+            [name.trim(), name, name]
         );
     }
 }

@@ -27,6 +27,8 @@ pub struct Chart {
     /// By [`label::polarity`]'s key.
     pub conditions: IndexMap<String, Condition, FxBuildHasher>,
     pub effects: IndexMap<String, Place, FxBuildHasher>,
+    /// Each `[*]` that was added to a region of several states, with the state that it was made to lead to.
+    pub guesses: Vec<(NodeId, NodeId)>,
 }
 
 #[derive(Default)]
@@ -66,9 +68,16 @@ pub struct Condition {
 impl Chart {
     pub fn new(mut sketch: Sketch, start: Option<&str>) -> Result<Self> {
         let strokes = std::mem::take(&mut sketch.strokes);
-        let (nodes, arrows, conditions, effects) = Default::default();
-        let mut chart =
-            Self { sketch, nodes, arrows, triggers: IndexSet::from_iter([String::new()]), conditions, effects };
+        let (nodes, arrows, conditions, effects, guesses) = Default::default();
+        let mut chart = Self {
+            sketch,
+            nodes,
+            arrows,
+            triggers: IndexSet::from_iter([String::new()]),
+            conditions,
+            effects,
+            guesses,
+        };
         chart.nodes.resize_with(chart.sketch.nodes.len(), Node::default);
         for stroke in strokes {
             match stroke.to {
@@ -122,8 +131,8 @@ impl Chart {
     fn effects(&mut self, texts: Vec<String>, place: &Place) -> Vec<usize> {
         let number = |text: String| {
             let entry = self.effects.entry(text);
-            let (index, place) = (entry.index(), place.narrow(entry.key(), 0..entry.key().len()));
-            entry.or_insert(place);
+            let index = entry.index();
+            entry.or_insert_with_key(|text| place.narrow(text, 0..text.len()));
             index
         };
         texts.into_iter().map(number).collect()
@@ -272,6 +281,7 @@ impl Chart {
                 self.start_at(start, initial, &place)?;
             } else if !sources.contains(&initial) && default != initial {
                 self.push(initial, Some(default), Label::default(), &place);
+                self.guesses.extend((states.len() > 1).then_some((initial, default)));
             }
             // A history that remembers nothing leads where the start does, unless the start leads to it.
             for history in children.into_iter().filter(|child| !sources.contains(child)) {

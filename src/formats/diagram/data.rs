@@ -32,6 +32,7 @@ pub struct Data<'a> {
     guards: Vec<Guard>,
     /// By effect.
     effects: Vec<Effect>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// A condition as its author wrote it, divided at `&&` or at `||`.
@@ -92,7 +93,15 @@ impl<'a> Data<'a> {
             Guard { parts: parts.iter().map(script).collect(), asserts, is_conjunction }
         });
         let guards = guards.collect();
-        let mut data = Self { chart, is_known: Vec::new(), varies: vec![false; names.len()], names, guards, effects };
+        let mut data = Self {
+            chart,
+            is_known: Vec::new(),
+            varies: vec![false; names.len()],
+            names,
+            guards,
+            effects,
+            warnings: Vec::new(),
+        };
         data.find_variables(start, moves);
         data
     }
@@ -124,9 +133,16 @@ impl<'a> Data<'a> {
         let tested: FxHashSet<Slot> = parts.flat_map(|script| script.root.reads()).collect();
         for slot in 0..is_known.len() {
             let is_read = tested.contains(&slot) || !dependents[slot].is_empty();
-            is_known[slot] = is_known[slot]
-                && !touched.contains(self.name(slot))
-                && !(is_read && self.is_read_unset(slot, start, moves));
+            is_known[slot] &= !touched.contains(self.name(slot));
+            if is_known[slot] && is_read && self.is_read_unset(slot, start, moves) {
+                is_known[slot] = false;
+                let name = self.name(slot);
+                let warning =
+                    Diagnostic::new(format!("`{name}` has no first value, so guards on it are left to the tester"))
+                        .at(&self.names[slot].place)
+                        .help(format!("give it one on the initial arrow, as in `[*] --> Idle : / {name} = 0`"));
+                self.warnings.extend(varies[slot].then_some(warning));
+            }
         }
         let mut unknown: Vec<Slot> = (0..is_known.len()).filter(|&slot| !is_known[slot]).collect();
         while let Some(slot) = unknown.pop() {

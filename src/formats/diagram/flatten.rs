@@ -49,8 +49,16 @@ pub fn flatten(chart: &Chart) -> Result<Parts> {
     let (start, waiting) = chart.start()?;
     let mut situations = Situations::from_iter([start.at]);
     let moves = explore(chart, &timeouts, &mut situations)?;
-    let data = Data::new(chart, &start.items, &moves);
-    let parts = Parts { variables: data.variables(&start.items)?, ..Parts::default() };
+    let mut data = Data::new(chart, &start.items, &moves);
+    let entered: FxHashSet<NodeId> =
+        start.entered.iter().chain(moves.iter().flat_map(|it| &it.entered)).copied().collect();
+    let guesses = chart.guesses.iter().filter(|(initial, _)| entered.contains(initial)).map(|&(_, state)| {
+        Diagnostic::new(format!("no `[*]` says which state comes first, so `{}` is taken", chart.id(state)))
+            .at(&chart.sketch.nodes[state].place)
+            .help(format!("add `[*] --> {}`, or an arrow to the right state", chart.id(state)))
+    });
+    let warnings = guesses.chain(std::mem::take(&mut data.warnings)).collect();
+    let parts = Parts { variables: data.variables(&start.items)?, warnings, ..Parts::default() };
     let (vertices, edges, clocks) = Default::default();
     let mut flat = Flattening { chart, parts, vertices, edges, timeouts, clocks };
     flat.add_elements(waiting);

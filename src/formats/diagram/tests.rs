@@ -114,6 +114,7 @@ fn a_guard_is_a_script_only_if_the_diagram_decides_its_values() {
         let model =
             mermaid(&format!("[*] --> a : / {first} | a --> a : up / {action} | a --> b : go [{guard}]")).unwrap();
         assert_eq!(outline(&model), [format!("a go {expected} -> b"), "a up -> a".into()]);
+        assert_eq!(model.warnings.len(), usize::from(first.is_empty()));
     }
     assert_flat(
         "state P { | a --> b : go [t > 5] | a --> a : go [t <= 5] | } | [*] --> a | P --> Q : go",
@@ -154,6 +155,7 @@ fn tests_begin_and_end_where_the_diagram_does() {
     let model = mermaid("b --> c : y | a --> b : x | b --> trap : z | c --> [*]").unwrap();
     let finals: Vec<_> = model.states.iter().filter(|state| state.is_final).map(|state| &*state.name).collect();
     assert_eq!((&*model[model.initial].name, finals), ("a", vec!["c", "trap"]));
+    assert!(model.warnings[0].message.contains("`a` is taken"));
     assert_flat("[*] --> a : make | a --> [*] : drop", &["(start) make -> a", "a drop -> (end)"]);
     let model = Model::read(&[Source::new("m.mmd", "stateDiagram\n[*] --> a\na --> b")], Some("b")).unwrap();
     assert_eq!(&*model[model.initial].name, "b");

@@ -54,6 +54,7 @@ pub fn flatten(graphs: &[Graph], start: Option<&str>) -> Result<Parts> {
     }
     machine.refuse_equal_ids()?;
     machine.add_jumps()?;
+    machine.warn_of_near_misses();
     let start = start::choose(&machine.candidates, start, &first.place)?;
     machine.finish(start)
 }
@@ -206,6 +207,21 @@ impl<'a> Machine<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A shared state that one vertex has alone links nothing, which is a slip if another has nearly its name.
+    fn warn_of_near_misses(&mut self) {
+        for (name, members) in self.shared.iter().filter(|(_, members)| members.len() == 1).take(100) {
+            let graph = |vertex: &VertexId| self.stops[vertex.index()].graph;
+            let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+            let mut others =
+                self.shared.iter().filter(|(_, others)| others.iter().any(|it| graph(it) != graph(&members[0])));
+            if let Some((other, _)) = others.find(|(other, _)| letters(other) == letters(name)) {
+                let warning = Diagnostic::new(format!("no other vertex has the shared state `{name}`"));
+                let place = &self.parts.vertices[members[0].index()].place;
+                self.parts.warnings.push(warning.at(place).help(format!("did you mean `{other}`?")));
+            }
+        }
     }
 
     fn finish(mut self, start: Start) -> Result<Parts> {

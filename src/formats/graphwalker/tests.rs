@@ -143,6 +143,15 @@ fn mistakes_are_located() {
 }
 
 #[test]
+fn a_misspelt_shared_state_gets_a_warning() {
+    let graph =
+        |shared: &str| json!({"name": shared, "startElementId": "a", "vertices": [{"id": "a", "sharedState": shared}]});
+    let warnings = |names: [&str; 2]| models(names.map(graph).into()).unwrap().warnings.clone();
+    assert_eq!(warnings([" home.", "Home"])[0].help, ["did you mean `Home`?"]);
+    assert!(warnings(["Home1", "Home2"]).is_empty());
+}
+
+#[test]
 fn a_huge_shared_state_is_refused_before_it_is_built() {
     let graph = |name| json!({"name": name, "vertices": [{"id": "a", "sharedState": "S"}], "edges": [edge("e", "a", "a", "", "")]});
     assert_refused(models((0..2500).map(graph).collect()), &["expand past the limit", "2500 vertices of `S`"]);

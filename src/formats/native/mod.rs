@@ -90,7 +90,10 @@ pub fn read(document: &Document, start: Option<&str>) -> Result<Parts> {
 
     let mut parts =
         Parts { variables: declarations::variables(variables, clocks, untyped, external)?, ..Parts::default() };
-    parts.name = name.and_then(Node::scalar).map_or_else(|| super::default_name(&document.source), str::to_owned);
+    parts.name = name
+        .filter(|name| !name.is_null())
+        .and_then(Node::scalar)
+        .map_or_else(|| super::default_name(&document.source), str::to_owned);
     let inputs = declarations::inputs(inputs, &parts.variables)?;
     let mut reader = Reader {
         parts,
@@ -144,6 +147,9 @@ impl<'a> Reader<'a> {
         let short = short_name(name);
         if let Some(&id) = short.and_then(|short| self.short_states.get(&short)) {
             return Ok(id);
+        }
+        if name.trim() != name {
+            return Err(node.error(format!("the name of the state `{}` has spaces around it", name.trim())));
         }
         let entry = self.states.entry(name);
         if *entry.key() == "*" {

@@ -27,6 +27,7 @@ fn mistakes_name_their_place_and_a_remedy() {
         ("returns: {age: c}", "6:20", "a clock has no exact value"),
         ("returns: {state: paid}", "6:22", "\"'paid'\""),
         ("at: done", "6:9", "compares a clock"),
+        ("to: ' a '", "6:9", "spaces around it"),
         ("cost: -1", "6:11", "between 0 and"),
         ("to: b\n  - {from: b, action: done = 1, ok = 2}", "7:33", "a comma ends a value"),
         ("id: t1\n  - {from: a}", "7:5", "two transitions have the id `t1`"),
