@@ -100,6 +100,7 @@ fn kind(line: &str, dialect: Dialect) -> Kind {
     let (word, rest) = (word.to_lowercase(), rest.trim_start());
     match (dialect, &*word) {
         (Dialect::Mermaid, "acctitle" | "accdescr") => Kind::Braces,
+        (Dialect::PlantUml, "title" | "caption" | "header" | "footer") if rest.starts_with(':') => Kind::Decoration,
         // A state may have a keyword for its name.
         _ if rest.starts_with(['-', ':']) || rest.starts_with("<-") => Kind::Statement,
         (_, "note") if rest.starts_with('"') || rest.contains(':') => Kind::Decoration,

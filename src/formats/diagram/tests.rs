@@ -54,7 +54,7 @@ fn decoration_changes_nothing() {
         plantuml(
             "skinparam state { | Color<<x>> red | } | <style> | a { | } | </style> | title | a --> c | end title | ' a --> c | \
              /' a --> c | '/ state a as \"Long\" <<x>> #pink;line:red | note \"a --> c\" as N | N .. a | hide empty description | \
-             [*] -d-> a | b <-[#red]left- a : go < 3 /' why '/ | a -[hidden]-> b | legend top | x | endlegend | left to right direction",
+             [*] -d-> a | b <-[#red]left- a : go < 3 /' why '/ | a -[hidden]-> b | legend top | x | endlegend | left to right direction | footer: x",
         ),
     ];
     for model in texts.map(Result::unwrap) {
