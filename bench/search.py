@@ -64,7 +64,7 @@ transitions:
   - {id: second, from: s, action: q = x}
   - {id: third, from: s, action: r = x}
   - {id: two, from: s, guard: p + q == 7000 && p - q == 1234}
-  - {id: three, from: s, guard: 3 * p + 2 * q - r == 13007 && p - q + 4 * r == -18011 && 5 * p + q + r == 4002}
+  - {id: three, from: s, guard: 3 * p + 2 * q - r == 13007 && p - q + 4 * r == -18015 && 5 * p + q + r == 4001}
   - {id: pay, from: s, guard: 1009 * a + 997 * b == 446520}
 """,
     "codes": """

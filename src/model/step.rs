@@ -179,7 +179,7 @@ impl Model {
 
 impl<'a> Attempt<'a> {
     /// Works out a timeout's wait and the fixed arguments. The others may be uncertain, and are not checked.
-    #[inline]
+    #[inline(always)]
     pub fn new(
         model: &'a Model,
         at: &Configuration,
@@ -193,14 +193,19 @@ impl<'a> Attempt<'a> {
             attempt.wait = timeout.due(at)?;
         }
         if !transition.rules.args.is_empty() {
-            let mut args = args.to_vec();
-            args.resize(model.parameters(id).len(), Value::Undefined);
-            for (position, script) in &transition.rules.args {
-                args[*position] = Env::new(&at.values, &args).value(script)?;
-            }
-            attempt.args = Cow::Owned(args);
+            attempt.args = Cow::Owned(Self::fixed_args(model, at, id, args)?);
         }
         Ok(attempt)
+    }
+
+    #[inline(never)]
+    fn fixed_args(model: &Model, at: &Configuration, id: TransitionId, given: &[Value]) -> Outcome<Vec<Value>> {
+        let mut args = given.to_vec();
+        args.resize(model.parameters(id).len(), Value::Undefined);
+        for (position, script) in &model[id].rules.args {
+            args[*position] = Env::new(&at.values, &args).value(script)?;
+        }
+        Ok(args)
     }
 
     /// What the guard of `transition` sees after `wait`, give or take `margin`.

@@ -18,7 +18,9 @@ const PREAMBLE_PATIENCE: usize = 3000;
 /// How many paths are extended in all, and the fewest and the most in one step.
 const EXTENSIONS: usize = 100_000;
 const WIDTHS: (usize, usize) = (32, 10_000);
-/// The explorer's work that may go into changing earlier data, for all steps together.
+/// The explorer's work that may go into preambles, into new configurations, and into changing earlier data.
+const PREAMBLE_WORK: u64 = 2_000_000;
+const EXPANDING_WORK: u64 = 10_000_000;
 const STEERING_WORK: u64 = 3_000_000;
 /// The most entries in the table of bounds. Steps further from the end share its last row.
 const MOST_BOUNDS: usize = 20_000_000;
@@ -131,11 +133,12 @@ impl Beam<'_> {
         (search.counts_steps, search.route) = (true, Some(explorer.route(from.iter().copied())));
         search.graft(preamble.iter().cloned());
         let (mut starts, mut seen) = (vec![(explorer.replay(preamble), preamble.clone())], 0);
+        let limit = explorer.work() + PREAMBLE_WORK;
         while seen < PREAMBLE_PATIENCE
             && let Some(node) = search.next()
         {
             // Long preambles count for more, since each is written out.
-            seen += 1 + search.depth(node) / 16;
+            seen += if explorer.work() > limit { PREAMBLE_PATIENCE } else { 1 + search.depth(node) / 16 };
             if from.binary_search(&search.at(node).state).is_ok() {
                 starts.push((Some(search.at(node).clone()), search.trace(node)));
             }
@@ -178,8 +181,14 @@ impl Beam<'_> {
     /// The entries that are one step longer, and `left` short of the full length.
     fn extend(&mut self, layer: &[Entry], left: usize, width: usize) -> Vec<Entry> {
         let Ground { explorer, request, penalties, .. } = self.ground;
-        let mut candidates = Vec::new();
-        for entry in layer {
+        let (mut candidates, mut extended) = (Vec::new(), FxHashSet::default());
+        let limit = explorer.work() + EXPANDING_WORK / request.length as u64;
+        for (rank, entry) in layer.iter().enumerate() {
+            let is_needed = extended.insert(entry.path) && extended.len() <= request.count || rank < WIDTHS.0;
+            if !is_needed && explorer.work() > limit && self.nodes[entry.node].is_none() {
+                self.is_complete = false;
+                continue;
+            }
             let steps = self.steps(entry.node);
             for (index, (id, _)) in steps.iter().enumerate() {
                 let fitness = entry.fitness + penalties[id.index()];
@@ -194,11 +203,20 @@ impl Beam<'_> {
 
         let (mut next, mut ties, mut steering) = (Vec::new(), 0, STEERING_WORK / request.length as u64);
         let (mut paths, mut seen, mut steered) = (FxHashMap::default(), FxHashSet::default(), FxHashSet::default());
-        let (mut by_node, mut by_use) = (FxHashMap::default(), FxHashMap::default());
+        let (mut by_node, mut by_use, mut kept_paths) =
+            (FxHashMap::default(), FxHashMap::default(), FxHashSet::default());
         for (_, _, fitness, entry, index) in candidates {
+            // A full beam may hold few paths, each with many configurations, so it still takes other paths.
             if next.len() - ties >= width {
                 self.is_complete = false;
-                break;
+                if kept_paths.len() >= 2 * request.count {
+                    break;
+                } else if paths
+                    .get(&(entry.path, self.steps(entry.node)[index].0))
+                    .is_some_and(|path| kept_paths.contains(path))
+                {
+                    continue;
+                }
             }
             let (id, step) = self.steps(entry.node)[index].clone();
             let (link, node) = match step {
@@ -232,6 +250,7 @@ impl Beam<'_> {
             let alike = by_use.entry((node, used.clone(), fitness.to_bits())).or_insert(0);
             if *alike < request.count {
                 (*kept, *worst, *alike, ties) = (*kept + 1, fitness, *alike + 1, ties + usize::from(is_tie));
+                kept_paths.insert(path);
                 next.push(Entry { trace: self.link(link), node, path, fitness, used, preamble: entry.preamble });
             }
         }

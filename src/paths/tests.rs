@@ -111,3 +111,8 @@ fn ranks_grow_with_the_guard_and_fall_with_the_timing() {
         [(0.0, 5.0), (3.0, 0.0), (7.0, 4.0), (4.0, 4.0), (0.0, 4.0)]
     );
 }
+
+#[test]
+fn paths_with_many_configurations_leave_room_for_others() {
+    assert_eq!(found(&example("account"), &request("locked", 30, 100, PathSearch::Auto)).len(), 100);
+}

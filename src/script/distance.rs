@@ -94,8 +94,8 @@ impl Env<'_> {
 
 #[inline]
 fn judged(truth: Truth, wanted: bool, gap: impl FnOnce() -> f64) -> (Truth, f64) {
-    // `max` also turns NaN into 0.
-    (truth, if truth == wanted.into() { 0.0 } else { MISS + gap().max(0.0).min(FARTHEST) })
+    let bounded = |gap: f64| if gap > 0.0 { gap.min(FARTHEST) } else { 0.0 };
+    (truth, if truth == wanted.into() { 0.0 } else { MISS + bounded(gap()) })
 }
 
 /// How far the worst pair of members is from meeting `aim`.

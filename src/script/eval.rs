@@ -81,7 +81,18 @@ impl<'a> Env<'a> {
     }
 
     /// Runs a script, and gives the value of its last expression.
+    #[inline]
     pub fn value(&mut self, script: &Script) -> Outcome<Value> {
+        // Most actions only give a variable a number.
+        if let Kind::Assign { postfix: false, operands } = &script.root.kind
+            && let Kind::Variable(slot) = operands[0].kind
+            && let Some(number) = self.plain_number(&operands[1])
+            && let Cow::Owned(variables) = &mut self.variables
+            && let Value::Number(old) = &mut variables[slot]
+        {
+            *old = number;
+            return Ok(Value::Number(number));
+        }
         self.value_of(script, &script.root)
     }
 

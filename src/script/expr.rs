@@ -243,6 +243,7 @@ impl Expr {
     }
 
     /// The variable or clock, if this is just its name.
+    #[inline]
     pub fn slot(&self) -> Option<Slot> {
         match self.kind {
             Kind::Variable(slot) | Kind::Clock(slot) => Some(slot),

@@ -44,7 +44,7 @@ impl Interval {
     /// The modulus and residue of its members, if they are whole. The modulus of a single number is 0.
     pub fn congruence(self) -> Option<(i128, i128)> {
         match self.is_whole() {
-            true if self.is_point() && self.low.abs() <= EXACT => Some((0, self.low as i128)),
+            true if self.is_point() && self.low.abs() <= EXACT => Some((0, (self.low as i64).into())),
             true => Some((self.stride.into(), self.residue.into())),
             false => None,
         }
@@ -53,7 +53,8 @@ impl Interval {
     fn congruent(low: f64, high: f64, congruence: Option<(i128, i128)>) -> Self {
         let Some((modulus, residue)) = congruence else { return Self::real(low, high) };
         let stride = u16::try_from(modulus.abs()).unwrap_or(1).max(1);
-        Self { stride, residue: residue.rem_euclid(stride.into()) as u16, ..Self::whole(low, high) }
+        let residue = if stride == 1 { 0 } else { residue.rem_euclid(stride.into()) as u16 };
+        Self { stride, residue, ..Self::whole(low, high) }
     }
 
     pub fn contains(self, number: f64) -> bool {
@@ -177,5 +178,11 @@ impl Interval {
 }
 
 pub fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
+    match (a.unsigned_abs(), b.unsigned_abs()) {
+        (1, _) | (_, 1) => 1,
+        (0, other) | (other, 0) => other as i128,
+        // Dividing 128 bits is many times slower.
+        (a, b) if (a | b) >> 64 == 0 => gcd(b as i128, (a as u64 % b as u64).into()),
+        (a, b) => gcd(b as i128, (a % b) as i128),
+    }
 }

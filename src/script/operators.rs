@@ -29,12 +29,19 @@ impl Arithmetic {
         match (opaque(a) || opaque(b), self == Self::Add && (textual(a) || textual(b))) {
             (false, false) => Value::Number(self.of_numbers(a.to_number(), b.to_number())),
             (false, true) => Value::Text([a.to_text(), b.to_text()].concat().into()),
+            (true, false) if self.keeps_nan() && [(a, b), (b, a)].into_iter().any(is_nan_with_number) => {
+                Value::Number(f64::NAN)
+            }
             (true, false) => {
                 let result = a.to_interval().zip(b.to_interval()).and_then(|(a, b)| self.of_intervals(a, b));
                 result.filter(|result| result.low <= result.high).map_or(Value::Unknown, Value::from)
             }
             (true, true) => Value::Unknown,
         }
+    }
+
+    fn keeps_nan(self) -> bool {
+        matches!(self, Self::Add | Self::Subtract | Self::Multiply | Self::Divide | Self::Remainder)
     }
 
     fn of_intervals(self, a: Interval, b: Interval) -> Option<Interval> {
@@ -49,6 +56,14 @@ impl Arithmetic {
             Self::BitAnd if b.low >= 0.0 && b.high <= i32::MAX.into() => Some(Interval::whole(0.0, b.high.floor())),
             _ => None,
         }
+    }
+}
+
+/// As when a list is read past its end.
+fn is_nan_with_number(operands: (&Value, &Value)) -> bool {
+    match operands {
+        (Value::Number(number), Value::Between(_)) => number.is_nan(),
+        _ => matches!(operands, (Value::Undefined, Value::Between(_))),
     }
 }
 

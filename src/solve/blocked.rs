@@ -1,8 +1,9 @@
 //! Why a path has no data, in a tester's words.
 
 use super::Task;
-use crate::model::{Configuration, Data, Refusal};
-use crate::script::{Env, Expr, Kind, Logic, Script, Truth};
+use crate::model::{Configuration, Data, Refusal, TransitionId};
+use crate::script::{Env, Expr, Kind, Logic, Script, Truth, Value};
+use crate::search::round;
 use crate::source::Place;
 
 /// The first step that no data was found for.
@@ -44,7 +45,7 @@ impl Blocked {
             let reason = format!("`{text}` {verdict}{}", readings(&mut env, script, clause));
             Obstacle { clause: Some(text.into()), place: script.locate(clause.span), reason }
         };
-        let guard = |of: crate::model::TransitionId| model[of].rules.guard.as_ref();
+        let guard = |of: TransitionId| model[of].rules.guard.as_ref();
         let found = match &refusal {
             Some(Refusal::Guard(_)) => guard(id).zip(env()).map(|(guard, env)| blame(guard, &guard.root, true, env)),
             Some(refusal @ Refusal::Rival(rival)) => guard(*rival).zip(env()).map(|(guard, env)| {
@@ -85,7 +86,12 @@ fn readings(env: &mut Env, script: &Script, clause: &Expr) -> String {
     let mut readings = Vec::new();
     for name in clause.walk().filter(|node| matches!(node.kind, Kind::Variable(_) | Kind::Clock(_) | Kind::Argument(_)))
     {
-        let value = env.value_of(script, name).map_or("unset".into(), |value| value.to_string());
+        let value = match env.value_of(script, name) {
+            Ok(Value::Between(time)) => {
+                format!("{}..{}", round(time.low, 3, f64::round), round(time.high, 3, f64::round))
+            }
+            value => value.unwrap_or(Value::Unset).to_string(),
+        };
         let reading = format!("{} = {value}", script.quote(name.span));
         if value.len() <= 60 && !readings.contains(&reading) {
             readings.push(reading);

@@ -62,8 +62,8 @@ impl Repair<'_> {
     /// Alternates suggestions and descents while either helps, and gives the distance that is left.
     pub(super) fn settle(&mut self, window: &Window, limit: u64) -> f64 {
         let mut distance = self.distance(window.steps.clone());
-        let is_numeric = |site: &Site| matches!(site.domain, Domain::Whole(..) | Domain::Real(..) | Domain::Bool);
-        if !window.sites.iter().all(is_numeric) {
+
+        if !window.sites.iter().all(Site::is_numeric) {
             distance = self.suggest(window, distance, limit);
         }
         while distance > 0.0 && self.work < limit {

@@ -1,5 +1,7 @@
 //! Moves the waits of a valid test away from their limits, so that it does not flake on a real clock.
 
+use rustc_hash::FxHashMap;
+
 use super::repair::Repair;
 use super::{Solver, Task};
 use crate::model::{Data, Model};
@@ -27,8 +29,11 @@ pub fn keep_margin_for(task: Task, test: &Test) -> Test {
     let mut repair = Repair::new(Task { hint: &given, margin, budget: BUDGET, solver: Solver::BuiltIn, ..task });
     repair.waits_only = true;
     repair.data.iter_mut().for_each(|data| data.wait = 0.0);
+    let mut guesses = FxHashMap::default();
     for position in 0..given.len() {
-        if repair.walk(position..position + 1).is_err() && !repair.share(position, task.margin) {
+        if repair.walk(position..position + 1).is_err()
+            && !repair.share(position, task.margin, guesses.entry(task.path[position]).or_default())
+        {
             repair.data[..=position].clone_from_slice(&given[..=position]);
             repair.margins[..=position].fill(0.0);
             if repair.walk(0..position + 1).is_err() {
@@ -43,8 +48,8 @@ pub fn keep_margin_for(task: Task, test: &Test) -> Test {
 
 impl Repair<'_> {
     /// Lowers margins until the step at `last` is valid: its own to what it could ever have, and then its own and
-    /// those of the steps that it depends on alike.
-    fn share(&mut self, last: usize, most: f64) -> bool {
+    /// those of the steps that it depends on alike. `guess` is what its own came to the last time.
+    fn share(&mut self, last: usize, most: f64, guess: &mut f64) -> bool {
         let first = self.window(last, self.task.slice(last)).steps.start.max(last.saturating_sub(MOST_SHARING));
         let (margins, data) = (self.margins[first..=last].to_vec(), self.data[first..=last].to_vec());
         let mut serves = |own: f64, others: f64| {
@@ -55,21 +60,23 @@ impl Repair<'_> {
             self.data[first..=last].iter_mut().zip(&data).for_each(|(own, old)| own.wait = old.wait);
             self.walk(first.min(self.trail.len() - 1)..last + 1).is_ok()
         };
-        let Some(own) = greatest(most, |own| serves(own, 0.0)) else { return false };
-        greatest(most, |all| serves(own.min(all), all)).is_some_and(|all| serves(own.min(all), all))
+        let Some(own) = greatest(most, *guess, |own| serves(own, 0.0)) else { return false };
+        *guess = own;
+        serves(own, most)
+            || greatest(most, own, |all| serves(own.min(all), all)).is_some_and(|all| serves(own.min(all), all))
     }
 }
 
 /// `most` if it serves, or else the greatest whole number below it that does.
-fn greatest(most: f64, mut serves: impl FnMut(f64) -> bool) -> Option<f64> {
-    if serves(most) {
-        return Some(most);
+fn greatest(most: f64, guess: f64, mut serves: impl FnMut(f64) -> bool) -> Option<f64> {
+    let (mut good, mut bad) = (-1.0, most.ceil() + 1.0);
+    let mut probes = [guess.ceil(), guess.ceil() + 1.0, most.ceil()].into_iter();
+    while bad - good > 1.0 {
+        let probe = probes.find(|&probe| good < probe && probe < bad).unwrap_or(f64::midpoint(good, bad).floor());
+        if probe <= good || probe >= bad {
+            break;
+        }
+        *(if serves(probe.min(most)) { &mut good } else { &mut bad }) = probe;
     }
-    let (mut good, mut bad) = (serves(0.0).then_some(0.0)?, most.ceil());
-    let mut middle = 1.0;
-    while good < middle && middle < bad {
-        *(if serves(middle) { &mut good } else { &mut bad }) = middle;
-        middle = f64::midpoint(good, bad).floor();
-    }
-    Some(good)
+    (good >= 0.0).then_some(good.min(most))
 }

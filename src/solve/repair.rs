@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::constraints::LONGEST_WINDOW;
 use super::sites::Site;
 use super::{Blocked, Solver, Task};
 use crate::model::{Configuration, Data};
@@ -115,13 +116,17 @@ impl<'a> Repair<'a> {
         let own = self.window(last, self.task.sites(last).collect());
         let mut nearest = self.data[last].clone();
         let mut locally = if own.sites.is_empty() { Verdict::Refuted } else { self.bisect(&own, 1) };
-        if locally == Verdict::Open {
-            locally = self.climb(&own, allowance, None, &mut nearest);
-        }
-        // The solver is quicker than bisection at all that is linear, so it should not have to wait long.
+        // The solver is quick at all that is linear, so numbers get only a short descent before it.
         let asks = self.task.solver != Solver::None;
+        let is_brief = asks && own.sites.iter().all(Site::is_numeric);
+        if locally == Verdict::Open {
+            locally = self.climb(&own, if is_brief { allowance / 10 } else { allowance }, None, &mut nearest);
+        }
+        if locally == Verdict::Open && asks {
+            locally = self.constrain(&own, 1, allowance / 2).0;
+        }
         if locally == Verdict::Open && !(asks && self.waits_only) {
-            locally = self.bisect(&own, if asks { allowance / 4 } else { allowance });
+            locally = self.bisect(&own, allowance);
         }
         let is_alone = (0..last).rev().all(|position| self.task.sites(position).next().is_none());
         match locally {
@@ -137,8 +142,11 @@ impl<'a> Repair<'a> {
         for round in 0.. {
             let share = allowance.saturating_mul(slice.steps.len() as u64).min(limit.saturating_sub(self.work) / 2);
             if asks && (round == 0 || round == LAST_SOLVER_ROUND && self.task.solver == Solver::BuiltIn) {
-                let (answer, changed) =
-                    self.constrain(&slice, share.saturating_mul(16).min(limit.saturating_sub(self.work) / 2));
+                let (answer, changed) = self.constrain(
+                    &slice,
+                    LONGEST_WINDOW,
+                    share.saturating_mul(16).min(limit.saturating_sub(self.work) / 2),
+                );
                 (verdict, first) = (answer, if answer == Verdict::Solved { changed } else { first });
             }
             if verdict == Verdict::Open && (round > 0 || slice.steps.len() > 1) {

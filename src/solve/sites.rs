@@ -30,6 +30,10 @@ impl Site<'_> {
         }
     }
 
+    pub fn is_numeric(&self) -> bool {
+        matches!(self.domain, Domain::Whole(..) | Domain::Real(..) | Domain::Bool)
+    }
+
     /// The number that is preferred here, if nothing speaks for another.
     pub fn plain(&self) -> f64 {
         if self.argument.is_some() { self.domain.plainest().to_number() } else { 0.0 }

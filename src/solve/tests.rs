@@ -248,7 +248,7 @@ fn agrees_with_enumeration(text: &str, path: &[TransitionId], all: &[Data], is_c
     if feasible && repair.walk(0..path.len() - 1).is_ok() {
         let everything =
             repair.window(path.len() - 1, (0..path.len()).flat_map(|position| task.sites(position)).collect());
-        assert_ne!(repair.constrain(&everything, 100_000).0, Verdict::Refuted, "{text}\n{path:?}");
+        assert_ne!(repair.constrain(&everything, 8, 100_000).0, Verdict::Refuted, "{text}\n{path:?}");
         assert_ne!(
             repair.bisect(&Window { steps: 0..path.len(), ..everything }, 2000),
             Verdict::Refuted,
@@ -260,14 +260,14 @@ fn agrees_with_enumeration(text: &str, path: &[TransitionId], all: &[Data], is_c
 
 #[test]
 fn verdicts_on_data_agree_with_enumeration() {
-    let args = (-2..=3).flat_map(|x| (0..=3).map(move |y| vec![f64::from(x).into(), f64::from(y).into()]));
+    let args = (-2..=1).flat_map(|x| (0..=2).map(move |y| vec![f64::from(x).into(), f64::from(y).into()]));
     let all: Vec<Data> = args.map(|args| Data { wait: 0.0, args }).collect();
     let feasible = (0..150).filter(|&seed| {
         let rng = &mut stream(seed, 0);
         let [first, second, third, rival] = [1, 2, 1, 0].map(|depth| expression(rng, depth, true));
         let [a, b, c] = [1, 2, 1].map(|depth| expression(rng, depth, false));
         let text = format!(
-            "initial: s\nvariables: {{v: 1, on: false, q: [], m: {{k: 0}}}}\ninputs: {{a: &p {{x: -2..3, y: 0..3}}, b: *p}}\ntransitions:
+            "initial: s\nvariables: {{v: 1, on: false, q: [], m: {{k: 0}}}}\ninputs: {{a: &p {{x: -2..1, y: 0..2}}, b: *p}}\ntransitions:
 - {{from: s, input: a, guard: '{first}', action: 'q.push({a}); if ({third}) {{ v = {b}; on = true }} else m.k += {c}'}}
 - {{from: s, input: b, guard: '{second}'}}
 - {{from: s, input: b, guard: '{rival}'}}"

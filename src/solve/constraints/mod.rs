@@ -20,7 +20,7 @@ use path::Condition;
 use system::{Formula, System};
 
 /// The most steps whose data is solved at once.
-const LONGEST_WINDOW: usize = 4096;
+pub const LONGEST_WINDOW: usize = 4096;
 
 enum Answer {
     /// A constant for each unknown.
@@ -30,9 +30,10 @@ enum Answer {
 }
 
 impl Repair<'_> {
-    /// Solves ever longer windows that end at the last step of `slice`. Also gives the first step that was changed.
-    pub(super) fn constrain(&mut self, slice: &Window, allowance: u64) -> (Verdict, usize) {
-        let (end, limit, mut length) = (slice.steps.end, self.work + allowance, 8);
+    /// Solves ever longer windows, of up to `longest` steps, that end where `slice` does. Also gives the first step
+    /// that was changed.
+    pub(super) fn constrain(&mut self, slice: &Window, longest: usize, allowance: u64) -> (Verdict, usize) {
+        let (end, limit, mut length) = (slice.steps.end, self.work + allowance, longest.min(8));
         loop {
             let steps = end.saturating_sub(length)..end;
             let window = self.window(end - 1, steps.clone().flat_map(|position| self.task.sites(position)).collect());
@@ -64,7 +65,7 @@ impl Repair<'_> {
                         );
                     return (if is_proved { Verdict::Refuted } else { Verdict::Open }, 0);
                 }
-                Answer::Impossible if length < LONGEST_WINDOW => length *= 8,
+                Answer::Impossible if length < longest => length *= 8,
                 _ => break,
             }
         }
