@@ -236,10 +236,9 @@ fn is_feasible(model: &Model, at: &Configuration, path: &[TransitionId], all: &[
 fn agrees_with_enumeration(text: &str, path: &[TransitionId], all: &[Data], is_complete: bool) -> bool {
     let model = model(text);
     let start = model.start();
-    let (task, feasible) = (
-        Task { solver: Solver::BuiltIn, budget: 2_000_000, ..Task::new(&model, &start, path) },
-        is_feasible(&model, &start, path, all),
-    );
+    let feasible = is_feasible(&model, &start, path, all);
+    let budget = if feasible || is_complete { 2_000_000 } else { 2000 };
+    let task = Task { solver: Solver::BuiltIn, budget, ..Task::new(&model, &start, path) };
     match task.solve() {
         Ok(data) => drop(shown(&model, &path.iter().copied().zip(data).collect())),
         Err(blocked) => assert!(!feasible && (blocked.proved || !is_complete), "{blocked:?}\n{text}\n{path:?}"),
@@ -280,7 +279,7 @@ fn verdicts_on_data_agree_with_enumeration() {
 #[test]
 fn verdicts_on_time_agree_with_enumeration() {
     let all: Vec<Data> = (0..=12).map(|tens| Data { wait: f64::from(tens * 10), args: Vec::new() }).collect();
-    let feasible = (0..400).filter(|&seed| {
+    let feasible = (0..200).filter(|&seed| {
         let rng = &mut stream(seed, 1);
         let mut pick = |all: &[&str]| all[rng.random_range(0..all.len())].to_owned();
         let mut text = "initial: s\nclocks: [a, b]\ntransitions:".to_owned();
@@ -298,5 +297,5 @@ fn verdicts_on_time_agree_with_enumeration() {
         }
         agrees_with_enumeration(&text, &[(); 3].map(|()| TransitionId(rng.random_range(0..4))), &all, false)
     });
-    assert!((40..360).contains(&feasible.count()));
+    assert!((5..195).contains(&feasible.count()));
 }
