@@ -8,7 +8,7 @@ use std::io;
 use serde_json::{Map, Value as Json, json};
 
 use crate::model::Model;
-use crate::script::{Arithmetic, Builtin, Comparison, Env, Expr, Kind, Logic, Script, Value};
+use crate::script::{Builtin, Env, Expr, Kind, Logic, Script, Value};
 use crate::suite::{Replay, Test};
 
 /// The fields of each step.
@@ -98,30 +98,8 @@ fn operator(kind: &Kind) -> Option<&'static str> {
         Kind::Logic(Logic::And, _) => "&&",
         Kind::Logic(Logic::Or, _) => "||",
         Kind::Logic(Logic::Otherwise, _) => "??",
-        Kind::Arithmetic(operator, _) => match operator {
-            Arithmetic::Add => "+",
-            Arithmetic::Subtract => "-",
-            Arithmetic::Multiply => "*",
-            Arithmetic::Divide => "/",
-            Arithmetic::Remainder => "%",
-            Arithmetic::Power => "**",
-            Arithmetic::BitAnd => "&",
-            Arithmetic::BitOr => "|",
-            Arithmetic::BitXor => "^",
-            Arithmetic::ShiftLeft => "<<",
-            Arithmetic::ShiftRight => ">>",
-            Arithmetic::ShiftRightUnsigned => ">>>",
-        },
-        Kind::Compare(comparison, _) => match comparison {
-            Comparison::Equal => "==",
-            Comparison::NotEqual => "!=",
-            Comparison::Same => "===",
-            Comparison::NotSame => "!==",
-            Comparison::Less => "<",
-            Comparison::AtMost => "<=",
-            Comparison::Greater => ">",
-            Comparison::AtLeast => ">=",
-        },
+        Kind::Arithmetic(operator, _) => operator.sign(),
+        Kind::Compare(comparison, _) => comparison.sign(),
         Kind::Call(builtin, _) => match builtin {
             Builtin::Length => "length",
             Builtin::Includes => "includes",

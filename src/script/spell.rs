@@ -101,6 +101,19 @@ impl Speller<'_> {
     }
 }
 
+impl Arithmetic {
+    pub fn sign(self) -> &'static str {
+        arithmetic(self).0
+    }
+}
+
+impl Comparison {
+    pub fn sign(self) -> &'static str {
+        comparing(self).0
+    }
+}
+
+/// The sign and its precedence.
 fn arithmetic(operator: Arithmetic) -> (&'static str, u8) {
     match operator {
         Arithmetic::BitOr => ("|", 5),

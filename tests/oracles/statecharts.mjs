@@ -70,7 +70,7 @@ function randomChart(random, hasHistory) {
         from.arrows.push({ event, guard: condition, effects: to ? effects() : [{ scramble: 1 }], to });
       }
     }
-    if (from.finishes) from.arrows.push({ effects: effects(), to: pick(from.siblings.filter((to) => to.kind === "s")) });
+    if (from.finishes) from.arrows.push({ effects: effects(), to: pick(near.filter((to) => to.kind === "s")) });
   }
   return { top, nodes };
 }
@@ -81,7 +81,8 @@ function diagram({ top, nodes }, isMermaid) {
     [event, guard && `[${guard.fact ?? `x < ${guard.below}`}]`, effects.length > 0 && `/ ${actions(effects)}`]
       .filter(Boolean)
       .join(" ");
-  const name = (to) => ({ final: "[*]", shallow: `${to.parent?.id}[H]`, deep: `${to.parent?.id}[H*]` })[to.kind] ?? to.id;
+  const name = ({ id, kind, parent }) =>
+    ({ final: "[*]", shallow: `${parent?.id}[H]`, deep: `${parent?.id}[H*]` })[kind] ?? id;
   const line = (from) => (arrow) => `${from.id}${arrow.to ? ` --> ${name(arrow.to)}` : ""} : ${label(arrow)}`;
   const isInner = (arrow) => arrow.to?.kind === "final";
   const body = (siblings) => [
@@ -97,7 +98,8 @@ function diagram({ top, nodes }, isMermaid) {
     ...["entry", "exit"].filter((hook) => it[hook].length).map((hook) => `${it.id} : ${hook} / ${actions(it[hook])}`),
     ...it.arrows.filter((arrow) => !isInner(arrow)).map(line(it)),
   ]);
-  return [isMermaid ? "stateDiagram-v2" : "@startuml", ...body(top), ...behaviour, isMermaid ? "" : "@enduml"].join("\n");
+  const text = [...body(top), ...behaviour].join("\n");
+  return isMermaid ? `stateDiagram-v2\n${text}` : `@startuml\n${text}\n@enduml`;
 }
 
 /** `world` holds the facts that guards in prose ask about, and collects the outputs. */
@@ -146,7 +148,8 @@ function compare(seed) {
   do chart = randomChart(random, !isMermaid);
   while (!chart.nodes.every(isDrawn));
   const text = diagram(chart, isMermaid);
-  const model = JSON.parse(execFileSync(traipse, ["convert", "-", "--format=json"], { input: text, maxBuffer: 1 << 30 }));
+  const converted = execFileSync(traipse, ["convert", "-", "--format=json"], { input: text, maxBuffer: 1 << 30 });
+  const model = JSON.parse(converted);
   const world = { facts: {}, outputs: new Set() };
   const actor = createActor(machine(chart, world)).start();
   let [state, x, taken] = [model.initial, model.variables.x, 0];
@@ -159,9 +162,9 @@ function compare(seed) {
     world.outputs.clear();
     events.push(event);
     actor.send({ type: event });
-    const enabled = model.transitions.filter(
-      (it) => it.from === state && it.input === event && list(it.assume).every(isArranged) && evaluate(it.guard ?? true),
-    );
+    const enabled = model.transitions
+      .filter((it) => it.from === state && it.input === event)
+      .filter((it) => list(it.assume).every(isArranged) && evaluate(it.guard ?? true));
     const [transition = {}] = enabled;
     for (const action of list(transition.action)) x = evaluate(action);
     state = transition.to ?? state;
