@@ -70,6 +70,9 @@ impl<'a> Prover<'a> {
     /// Ends a reason that rests on a variable which the adapter may set.
     pub const UNLESS_SET: &'static str = "unless the test code sets it";
 
+    /// Ends a reason that holds only of tests within [`Ending::max_steps`].
+    pub const OVER_CAP: &'static str = "which is over --max-steps";
+
     pub fn new(explorer: &'a Explorer<'a>, ending: Ending) -> Self {
         let (surveys, impossible) =
             (FxHashMap::default(), FixedBitSet::with_capacity(explorer.model.transitions.len()));
@@ -201,7 +204,7 @@ impl<'a> Prover<'a> {
         }
         let reason = match (shortest, obstacle) {
             (Some(steps), _) => {
-                (4, format!("a test needs at least {} for it, which is over --max-steps", plural(steps, "step")))
+                (4, format!("a test needs at least {} for it, {}", plural(steps, "step"), Self::OVER_CAP))
             }
             _ if fires => (3, "no final state can be reached after it".into()),
             (_, obstacle) => (GUARD, self.obstructed(survey, goal, obstacle.unwrap_or(Obstacle::Guard))),

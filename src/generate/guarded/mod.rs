@@ -6,8 +6,10 @@
 
 mod anneal;
 mod build;
+mod margin;
 mod planner;
 mod probes;
+mod replan;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -15,21 +17,19 @@ mod verdicts;
 mod walker;
 mod walks;
 
-use build::Builder;
+use margin::keep_margin;
 use probes::Probe;
+pub use replan::{Remainder, replan};
 use task::{Guide, Task};
 use walker::Walker;
 
-use super::Options;
 use super::job::{Job, Plan};
 use super::targets::TargetId;
 use crate::diagnostic::Result;
 use crate::explore::{Explorer, Goal, Move};
-use crate::model::{Configuration, Model, TransitionId};
-use crate::solve::{self, Clause};
-use crate::suite::{Summary, Test, Uncovered};
+use crate::model::TransitionId;
+use crate::suite::{Summary, Test};
 use crate::tour::{self, Access};
-use crate::watch::Watch;
 
 pub(super) fn plan(job: &Job) -> Result<Plan> {
     let (options, relaxed) = (job.options, &job.relaxed);
@@ -49,11 +49,8 @@ pub(super) fn plan(job: &Job) -> Result<Plan> {
         planner::plan(&task, |chosen| merged_tour(job, &task, chosen).unwrap_or_else(|| task.relaxed_tour(chosen)));
 
     let original = |(id, data): Move| (relaxed.transition(id.0), data);
-    let mut tests: Vec<Test> = planned
-        .walker
-        .tests()
-        .map(|moves| keep_margin(&task, moves, options).into_iter().map(original).collect())
-        .collect();
+    let mut tests: Vec<Test> =
+        planned.walker.tests().map(|moves| keep_margin(&task, moves).into_iter().map(original).collect()).collect();
     let mut lower_bound = planned.bound;
     if options.k > 1 {
         add_short_tests(job, &mut tests, &mut further);
@@ -63,39 +60,7 @@ pub(super) fn plan(job: &Job) -> Result<Plan> {
     }
 
     let mut plan = Plan { tests, lower_bound: Some(lower_bound), further, ..Plan::default() };
-    let missed = (0..task.targets.len()).filter(|&target| !planned.walker.has_covered(target));
-    let (refuted, open): (Vec<usize>, Vec<usize>) = missed.partition(|&target| planned.proofs[target].is_some());
-    let goals: Vec<&[Goal]> = open.iter().map(|&target| &task.targets[target][..]).collect();
-    let probe = |target: usize| &probes[target - wanted.len()];
-    for (&target, reason) in open.iter().zip(verdicts::unknown(model, &goals, job.watch)) {
-        match wanted.get(target) {
-            Some(&id) => plan.unknown.push((id, reason)),
-            None => plan.further.unknown.push(Uncovered { target: probe(target).0.clone(), reason }),
-        }
-    }
-    let mut unanswered = Vec::new();
-    for (target, reason) in refuted.into_iter().filter_map(|target| Some((target, planned.proofs[target].clone()?))) {
-        match wanted.get(target) {
-            Some(&id) => plan.infeasible.push((id, reason)),
-            None if probe(target).1.refusals.is_empty() => {
-                plan.further.infeasible.push(Uncovered { target: probe(target).0.clone(), reason })
-            }
-            None => unanswered.push(probe(target)),
-        }
-    }
-    let proofs =
-        verdicts::never_arises(model, &unanswered.iter().map(|(_, probe)| probe).collect::<Vec<_>>(), job.watch);
-    for ((name, probe), proof) in unanswered.into_iter().zip(proofs) {
-        let transition = &model[probe.refusals[0].transition];
-        let trigger = transition.input.map_or("the timeout".into(), |input| format!("`{}`", model[input].name));
-        let unspecified =
-            format!("the model does not say what {trigger} does then in `{}`", model[transition.from].name);
-        let list = if proof.is_some() { &mut plan.further.infeasible } else { &mut plan.further.unspecified };
-        list.push(Uncovered { target: name.clone(), reason: proof.unwrap_or(unspecified) });
-    }
-    plan.further.covered +=
-        (wanted.len()..task.targets.len()).filter(|&target| planned.walker.has_covered(target)).count() as u64;
-    plan.further.targets = plan.further.covered + (plan.further.infeasible.len() + plan.further.unknown.len()) as u64;
+    verdicts::file(&mut plan, &task, &planned, &wanted, &probes);
     Ok(plan)
 }
 
@@ -115,7 +80,7 @@ pub(super) fn wait_less(job: &Job, mut plan: Plan) -> Plan {
     }
     let cost = walker.cost;
     let walker = anneal::anneal(&task, walker, cost);
-    plan.tests = walker.tests().map(|moves| keep_margin(&task, moves, job.options).into_iter().collect()).collect();
+    plan.tests = walker.tests().map(|moves| keep_margin(&task, moves).into_iter().collect()).collect();
     plan
 }
 
@@ -163,73 +128,8 @@ fn add_short_tests(job: &Job, tests: &mut Vec<Test>, further: &mut Summary) {
         let Some((&last, before)) = path.split_last().filter(|_| !is_taken) else { continue };
         let before: Vec<Move> = before.iter().map(|&id| (id, model.plainest_data(id))).collect();
         if let Some(moves) = explorer.steer(&before, &Goal::from(last)) {
-            tests.push(
-                keep_margin(&Task::new(&explorer, Vec::new(), job.options), &moves, job.options).into_iter().collect(),
-            );
+            tests.push(keep_margin(&Task::new(&explorer, Vec::new(), job.options), &moves).into_iter().collect());
             further.covered += 1;
         }
     }
-}
-
-/// The same test with its waits moved away from the limits of guards and timeouts, and covering what it did.
-fn keep_margin(task: &Task, moves: &[Move], options: &Options) -> Vec<Move> {
-    let (model, mut walker) = (task.explorer.model, Walker::new(task));
-    if model.clocks().is_empty() || !walker.take_all(moves) {
-        return moves.to_vec();
-    }
-    // The solver keeps further conditions only for a last step, so the test is moved in pieces that end at those.
-    let mut moved = Walker::new(task);
-    let conditions = |position: usize| {
-        let is_hit = |target| walker.hits.contains(&(position, target));
-        let whens =
-            task.goals_of(moves[position].0).filter(move |&(target, goal)| goal.when.is_some() && is_hit(target));
-        whens
-            .filter_map(|(_, goal)| goal.when.as_ref())
-            .map(|when| Clause { script: when, expr: &when.root, wanted: true })
-            .collect::<Vec<_>>()
-    };
-    for end in (1..=moves.len()).filter(|&end| end == moves.len() || !conditions(end - 1).is_empty()) {
-        let (piece, clauses, start) =
-            (moves[moved.test().len()..end].iter().cloned().collect::<Test>(), conditions(end - 1), moved.at.clone());
-        let piece = solve::keep_margin_for(
-            solve::Task {
-                margin: options.margin,
-                clauses: &clauses,
-                ..solve::Task::new(model, &start, piece.transitions())
-            },
-            &piece,
-        );
-        if !piece.steps().all(|(id, data)| moved.take(id, data)) {
-            return moves.to_vec();
-        }
-    }
-    if moved.covers_all_of(&walker) { moved.moves } else { moves.to_vec() }
-}
-
-/// What is left to do when a run has left its suite.
-pub struct Remainder<'a> {
-    /// Where the running test stands. With this, the answer is at most one test, which goes on from there.
-    pub from: Option<&'a Configuration>,
-    /// Transitions that no test may take.
-    pub avoided: &'a [TransitionId],
-    /// Any one transition of each of these is to be taken.
-    pub wanted: &'a [Vec<TransitionId>],
-}
-
-/// Tests that take as much as can be found of what is wanted, and end in final states.
-pub fn replan(model: &Model, remainder: &Remainder, options: &Options, watch: &dyn Watch) -> Vec<Test> {
-    let mut explorer = Explorer::new(model, &[], watch);
-    explorer.avoided.extend(remainder.avoided.iter().map(|id| id.index()));
-    explorer.origin = remainder.from.cloned().unwrap_or_else(|| model.start());
-    let goals = |ids: &Vec<TransitionId>| {
-        ids.iter().filter(|id| !explorer.avoided.contains(id.index())).map(|&id| Goal::from(id)).collect()
-    };
-    let mut task = Task::new(&explorer, remainder.wanted.iter().map(goals).collect(), options);
-    task.is_one_test = remainder.from.is_some();
-    let (guide, bound) = task.relaxed_tour(&vec![true; task.targets.len()]);
-    let is_out_of_reach = |goals: &Vec<Goal>| goals.is_empty();
-    let mut builder = Builder::new(&task, task.targets.iter().map(is_out_of_reach).collect(), &guide);
-    builder.extend(planner::PATIENCE[0]);
-    let walker = if task.is_one_test { builder.walker } else { anneal::anneal(&task, builder.walker, bound) };
-    walker.tests().map(|moves| keep_margin(&task, moves, options).into_iter().collect()).collect()
 }

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use crate::explore::{Explorer, Goal};
+use crate::generate::Options;
 use crate::model::TransitionId;
 use crate::tour::{self, Arc, Buckets, Graph, Needs};
 
@@ -18,6 +19,7 @@ pub struct Task<'a> {
     pub targets: Vec<Vec<Goal>>,
     pub reset_cost: f64,
     pub max_steps: Option<usize>,
+    pub margin: f64,
     pub seed: u64,
     /// There is no reset: the origin is the middle of a test that is running.
     pub is_one_test: bool,
@@ -35,7 +37,7 @@ pub struct Task<'a> {
 }
 
 impl<'a> Task<'a> {
-    pub fn new(explorer: &'a Explorer<'a>, targets: Vec<Vec<Goal>>, options: &crate::generate::Options) -> Self {
+    pub fn new(explorer: &'a Explorer<'a>, targets: Vec<Vec<Goal>>, options: &Options) -> Self {
         let model = explorer.model;
         let usable = || model.transition_ids().filter(|id| !explorer.avoided.contains(id.index()));
         let goals = targets.iter().enumerate().flat_map(|(target, goals)| {
@@ -46,6 +48,7 @@ impl<'a> Task<'a> {
             explorer,
             reset_cost: options.reset_cost,
             max_steps: options.max_steps,
+            margin: options.margin,
             seed: options.seed,
             is_one_test: false,
             is_steerable: targets.iter().map(|goals| goals.iter().any(|goal| explorer.is_steerable(goal))).collect(),

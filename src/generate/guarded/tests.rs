@@ -58,11 +58,15 @@ fn suites_match_exhaustive_search() {
         assert!(suite.tests.iter().all(|test| max_steps.is_none_or(|most| test.transitions().len() <= most)));
         assert!(suite.summary.lower_bound <= cost as f64 && cost as f64 <= suite.summary.cost, "{text}");
         // What the system may choose to do is not infeasible.
-        let possible = optimum(&lenient(&model), max_steps).0;
+        let possible = optimum(&lenient(&model), None).0;
         for verdict in &suite.summary.infeasible {
             assert_eq!(possible & 1 << verdict.target[1..].parse::<u32>().unwrap(), 0, "{verdict:?} {text}");
         }
-        assert!(possible != coverable || suite.summary.unknown.is_empty(), "{:?} {text}", suite.summary.unknown);
+        assert!(
+            possible != coverable || max_steps.is_some() || suite.summary.unknown.is_empty(),
+            "{:?} {text}",
+            suite.summary.unknown
+        );
         (found, least) = (found + suite.summary.cost, least + cost as f64);
     }
     assert!(found <= 1.01 * least, "{found} against {least}");
