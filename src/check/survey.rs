@@ -48,10 +48,10 @@ impl Checker<'_> {
             arcs.extend(children.into_iter().map(|(_, child)| (child as u32, node)));
         }
 
-        let parents = crate::tour::Buckets::new(search.size(), arcs.iter().copied());
+        let parents = crate::tour::Buckets::new(search.node_ids().len(), arcs.iter().copied());
         let mut may_end: Vec<bool> =
-            (0..search.size()).map(|node| model[search.at(node).state].is_final || !search.is_expanded(node)).collect();
-        let mut pending: Vec<NodeId> = (0..search.size()).filter(|&node| may_end[node]).collect();
+            search.node_ids().map(|node| model[search.at(node).state].is_final || !search.is_expanded(node)).collect();
+        let mut pending: Vec<NodeId> = search.node_ids().filter(|&node| may_end[node]).collect();
         while let Some(node) = pending.pop() {
             pending
                 .extend(parents[node as u32].iter().filter(|&&parent| !std::mem::replace(&mut may_end[parent], true)));

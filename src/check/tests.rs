@@ -77,6 +77,7 @@ fn each_mistake_is_found_once_with_its_place_and_shortest_trace() {
         ("{from: idle, to: idel}", "Warning similar-states@7 the states `idel` and `idle`"),
         ("{from: idle, after: 5s, to: away}", "Warning restarted-timer@7 the loop `set` restarts"),
     ];
+    let mut wrong = Vec::new();
     for (addition, wanted) in cases {
         let text = format!(
             "initial: idle\nvariables: {{n: 0, list: []}}\ninputs: {{set: {{v: 0..9999}}}}\ntransitions:
@@ -84,8 +85,11 @@ fn each_mistake_is_found_once_with_its_place_and_shortest_trace() {
         );
         let mut found = findings(&model(&text));
         found.retain(|finding| !finding.contains("restarted-timer") || wanted.contains("restarted-timer"));
-        assert!(found.len() == 1 && found[0].starts_with(wanted), "{addition}\n{found:#?}");
+        if found.len() != 1 || !found[0].starts_with(wanted) {
+            wrong.push((addition, found));
+        }
     }
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]

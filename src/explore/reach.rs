@@ -153,9 +153,13 @@ impl<'a> Explorer<'a> {
         let mut nodes =
             IndexMap::<_, _, FxBuildHasher>::from_iter([(self.origin.clone(), None::<(usize, TransitionId)>)]);
         let (mut pending, mut at_least, mut tries) = (VecDeque::from([(0, 1)]), usize::MAX, 12);
+        let mut weight = 0;
         let care = &mut Care { spread: 2, splits: 0 };
         while let Some((node, steps)) = pending.pop_front() {
-            if nodes.len() > self.scaled(patience) / 4 || tries == 0 || self.watch.interrupted() {
+            if weight / (model.variables.len() + 8) > self.scaled(patience) / 4
+                || tries == 0
+                || self.watch.interrupted()
+            {
                 return (None, at_least.min(steps));
             }
             let at = nodes.get_index(node).expect("nodes are never removed").0.clone();
@@ -179,6 +183,7 @@ impl<'a> Explorer<'a> {
                 for mut next in self.image(&at, &Goal::from(id), care).unwrap_or_default() {
                     self.liveness.forget(&mut next);
                     if !nodes.contains_key(&next) {
+                        weight += next.weight();
                         pending.push_back((nodes.insert_full(next, Some((node, id))).0, steps + 1));
                     }
                 }

@@ -44,6 +44,7 @@ pub struct Search<'a> {
     nodes: IndexMap<Configuration, Node, FxBuildHasher>,
     pending: BinaryHeap<Reverse<(Rank, NodeId)>>,
     current: Option<NodeId>,
+    weight: usize,
 }
 
 impl<'a> Search<'a> {
@@ -63,12 +64,17 @@ impl<'a> Search<'a> {
             nodes: IndexMap::from_iter([(from, root)]),
             pending: BinaryHeap::from([Reverse(([0; 4], 0))]),
             current: None,
+            weight: 0,
         }
     }
 
-    /// How many configurations have been seen.
+    /// How many configurations have been seen. One with long lists counts as several.
     pub fn size(&self) -> usize {
-        self.nodes.len()
+        self.weight / (self.explorer.model.variables.len() + 8)
+    }
+
+    pub fn node_ids(&self) -> std::ops::Range<NodeId> {
+        0..self.nodes.len()
     }
 
     /// The configuration of a node, without what it could forget.
@@ -129,7 +135,7 @@ impl<'a> Search<'a> {
     fn add(&mut self, parent: NodeId, id: TransitionId, data: Data) -> Option<NodeId> {
         let (cost, rest) = self.outlook(parent, id)?;
         let mut at = self.at(parent).clone();
-        self.explorer.spend(8 + at.values.len() / 2);
+        self.explorer.spend(4 + at.weight() / 2);
         let wait = self.nodes[parent].wait + self.explorer.model.step(&mut at, id, &data).ok()?.attempt.wait.high;
         self.explorer.liveness.forget(&mut at);
         let is_better = |old: &Node| !old.is_expanded && (cost, wait) < (old.cost, old.wait);
@@ -139,6 +145,7 @@ impl<'a> Search<'a> {
         let distance = self.distance.as_ref().map_or(0.0, |distance| distance.from(&at));
         let node =
             Node { parent, step: (id, data), cost, wait, depth: self.nodes[parent].depth + 1, is_expanded: false };
+        self.weight += at.weight();
         let (child, _) = self.nodes.insert_full(at, node);
         // The bits of floats that are not negative sort as the floats do.
         self.pending.push(Reverse(([distance, f64::from((cost + rest) as f32), wait, rest].map(f64::to_bits), child)));

@@ -379,7 +379,9 @@ impl<'a> Attempt<'a> {
         let (variable, _) = self.model.variables.get_index(slot).expect("the slot is this model's");
         let numbered = (2..).map(|number| format!("{variable}#{number}").into());
         let mut names = std::iter::once(variable.clone()).chain(numbered);
-        let unused = names.find(|name| !values.iter().chain(&*self.args).any(|value| value.holds_captured(name)));
+        let mut used = rustc_hash::FxHashSet::default();
+        values.iter().chain(&*self.args).for_each(|value| value.captured_names(&mut used));
+        let unused = names.find(|name| !used.contains(&**name));
         Value::Captured(unused.expect("the names are endless"))
     }
 
@@ -472,6 +474,13 @@ impl From<Box<Fault>> for Refusal {
 impl Data {
     /// No wait and no arguments.
     pub const NONE: &Self = &Self { wait: 0.0, args: Vec::new() };
+}
+
+impl Configuration {
+    /// About how much work it is to keep. Budgets count this, since lists can grow without end.
+    pub fn weight(&self) -> usize {
+        8 + self.values.iter().map(Value::weight).sum::<usize>()
+    }
 }
 
 impl Clone for Configuration {

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde_json::{Value as Json, json};
 
 use super::{Interval, Truth};
@@ -110,21 +110,33 @@ impl Value {
         }
     }
 
-    /// Whether the captured value with this name is anywhere in it.
-    pub fn holds_captured(&self, name: &str) -> bool {
+    /// Adds the names of the captured values that are anywhere in it.
+    pub fn captured_names<'a>(&'a self, names: &mut FxHashSet<&'a str>) {
         match self {
-            Self::Captured(own) => **own == *name,
-            Self::List(items) => items.iter().any(|item| item.holds_captured(name)),
+            Self::Captured(name) => names.extend([&**name]),
+            Self::List(items) => items.iter().for_each(|item| item.captured_names(names)),
             Self::Map(map) => {
-                map.iter().any(|(key, value)| Self::captured_key(key) == Some(name) || value.holds_captured(name))
+                names.extend(map.keys().filter_map(|key| Self::captured_key(key)));
+                map.values().for_each(|value| value.captured_names(names));
             }
-            _ => false,
+            _ => {}
         }
     }
 
     /// The name of the captured value that serves as this key of a map, if one does.
     pub fn captured_key(key: &str) -> Option<&str> {
         key.strip_prefix(CAPTURED_KEY)
+    }
+
+    /// About how much work it is to copy or compare, where a number is 1.
+    pub fn weight(&self) -> usize {
+        1 + match self {
+            Self::Text(text) => text.len() / 16,
+            Self::Captured(_) => 3,
+            Self::List(items) => items.iter().map(Self::weight).sum(),
+            Self::Map(map) => map.values().map(|value| 3 + value.weight()).sum(),
+            _ => 0,
+        }
     }
 
     /// The value as `JSON.stringify` gives it, with `{"$ref": name}` for what was captured.

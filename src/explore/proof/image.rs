@@ -34,7 +34,7 @@ impl Explorer<'_> {
         if model.is_plain(id) && model.clocks().is_empty() && goal.when.is_none() && goal.then.is_none() {
             return Ok(vec![Configuration { state: model[id].to, ..at.clone() }]);
         }
-        self.spend(16 + at.values.len());
+        self.spend(8 + at.weight());
         let (mut outcomes, mut obstacle) = (Vec::new(), Obstacle::Guard);
         for args in self.argument_sets(goal, care.spread) {
             match self.outcome(at, goal, &args, care) {

@@ -55,7 +55,7 @@ impl Explorer<'_> {
         let limits = limits(self.model);
         let (known, families, pending) = Default::default();
         let mut builder = Builder { detail, limits: &limits, sketch, known, families, pending };
-        let (mut spent, weight) = (0, self.model.variables.len() + 8);
+        let mut spent = 0;
         builder.node(self, self.origin.clone());
         while let Some(node) = builder.pending.pop_front() {
             let (at, mut arcs) = (builder.sketch.nodes[node].clone(), Vec::new());
@@ -63,7 +63,7 @@ impl Explorer<'_> {
                 let outcomes = self
                     .image(&at, &Goal::from(id), &mut Care { spread: detail.spread, splits: 0 })
                     .unwrap_or_default();
-                spent += outcomes.len().max(1) * weight;
+                spent += outcomes.len().max(1) * at.weight();
                 arcs.extend(outcomes.into_iter().map(|outcome| (id, builder.node(self, outcome))));
             }
             arcs.sort_unstable();

@@ -1,5 +1,6 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::explore::tests::{lenient, random_model, unfold};
 use crate::generate::{Criterion, Options, generate};
@@ -208,16 +209,16 @@ fn a_step_after_which_no_test_can_end_is_left_out() {
 
 #[test]
 fn an_interrupted_search_still_gives_valid_tests() {
-    struct Impatient(std::sync::atomic::AtomicI32);
+    /// Presses Ctrl-C at its thousandth look.
+    struct Impatient(AtomicUsize);
     impl crate::watch::Watch for Impatient {
         fn interrupted(&self) -> bool {
-            self.0.fetch_sub(1, std::sync::atomic::Ordering::Relaxed) < 0
+            self.0.fetch_add(1, Ordering::Relaxed) > 1000
         }
     }
-    let summaries = [10, 100, 300, 1000].map(|polls| {
-        generate(&example("hard/counter"), &Options::default(), &Impatient(polls.into())).unwrap().summary
-    });
-    assert!(summaries.iter().all(|summary| summary.infeasible.is_empty()));
-    let partial = summaries.iter().find(|summary| (1..4).contains(&summary.covered)).unwrap();
-    assert_eq!(partial.unknown[0].reason, "the search was interrupted");
+    let model =
+        model("{initial: s, variables: {n: 0}, transitions: [{from: s, action: n++}, {from: s, guard: n == 9000}]}");
+    let summary = generate(&model, &Options::default(), &Impatient(0.into())).unwrap().summary;
+    assert_eq!((summary.covered, summary.infeasible.len()), (1, 0));
+    assert_eq!(summary.unknown[0].reason, "the search was interrupted");
 }
