@@ -9,6 +9,8 @@ use crate::script::{Expr, Kind, Script, Truth};
 /// How many of its rivals each transition is compared with by search. The survey compares it with all.
 const MOST_RIVALS: usize = 16;
 
+pub const TOGETHER: &str = "fall due together";
+
 impl Checker<'_> {
     pub(super) fn overlaps(&mut self) {
         let (model, explorer) = (self.model, self.explorer);
@@ -34,8 +36,7 @@ impl Checker<'_> {
 
     pub(super) fn report_overlap(&mut self, one: TransitionId, other: TransitionId, trace: &[Move]) {
         let (model, first, second) = (self.model, one.min(other), one.max(other));
-        let what =
-            if model[first].rules.timeout.is_some() { "fall due together" } else { "accept the same input and data" };
+        let what = if model[first].rules.timeout.is_some() { TOGETHER } else { "accept the same input and data" };
         let message =
             format!("{} and {} {what} in `{}`", self.name(first), self.name(second), model[model[first].from].name);
         let finding = Diagnostic::new(message).at(&model[model[second].edge].place);

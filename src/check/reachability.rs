@@ -33,7 +33,7 @@ impl Checker<'_> {
             let name = &model[vertex].name;
             match self.ask(&goals) {
                 Answer::Trace(trace) => fired.extend(trace.iter().map(|(id, _)| id.index())),
-                Answer::Undecided => self.undecided.push(format!("whether `{name}` can be reached")),
+                Answer::Undecided => self.leave_open(format!("whether `{name}` can be reached")),
                 Answer::Never(reason) => {
                     unreachable.insert(vertex);
                     self.report(
@@ -67,14 +67,21 @@ impl Checker<'_> {
                 model[goals[0].transition].rules.guard.as_ref().map_or(&model[edge].place, |guard| &guard.place);
             match self.ask(&goals) {
                 Answer::Trace(trace) => fired.extend(trace.iter().map(|(id, _)| id.index())),
-                Answer::Undecided if self.findings.keys().any(|(kind, _)| *kind == "overlap") => {}
-                Answer::Undecided => self.undecided.push(format!("whether `{name}` can fire")),
+                Answer::Undecided => self.leave_open(format!("whether `{name}` can fire")),
                 Answer::Never(reason) => {
                     self.report("dead-transition", verdict(format!("`{name}` can never fire"), reason).at(place), None)
                 }
             }
         }
         self.ways_out(&fired, survey);
+    }
+
+    /// Searches do not go past timeouts that fall due together, so what lies beyond is not worth a mention.
+    fn leave_open(&mut self, question: String) {
+        let is_tie = |finding: &super::Finding| finding.diagnostic.message.contains(super::overlaps::TOGETHER);
+        if !self.findings.values().any(is_tie) {
+            self.undecided.push(question);
+        }
     }
 
     fn ways_out(&mut self, fired: &fixedbitset::FixedBitSet, survey: &Survey) {

@@ -37,7 +37,7 @@ fn sound_models_get_no_noise() {
 fn each_mistake_is_found_once_with_its_place_and_shortest_trace() {
     let cases = [
         ("{from: lost, to: idle}", "Error unreachable-state@7 `lost` cannot be reached"),
-        ("{id: x, from: '*', guard: n < 0}", "Error dead-transition@7 `x` can never fire"),
+        ("{id: x, from: '*', guard: n < 0}", "Error dead-transition@7 `x@idle` can never fire"),
         (
             "{from: idle, guard: n > 4321, to: stuck}\n- {from: stuck, guard: n != 5000, to: idle}",
             "Error dead-end@8:2 dead end: no transition can leave `stuck` when n is 5000",
