@@ -9,7 +9,6 @@ from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
-
 from traipse import Adapter, Reply, serve
 
 
@@ -43,8 +42,8 @@ class Broker(Adapter):
             until(self.display, lambda: any(message.topic.endswith("/echo") for message in self.inbox))
             self.inbox = [message for message in self.inbox if not message.topic.endswith("/echo")]
         received, self.inbox = self.inbox, []
-        readings = {"reading": int(message.payload) for message in received if message.payload.isdigit()}
-        return Reply(outputs=[kind(message) for message in received], returns=readings)
+        reading = next((int(message.payload) for message in received if message.payload.isdigit()), None)
+        return Reply(outputs=[kind(message) for message in received], returns={"reading": reading})
 
     def connect(self) -> None:
         self.sensor = Client(CallbackAPIVersion.VERSION2)

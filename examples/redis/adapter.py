@@ -3,7 +3,6 @@
 import os
 
 import redis
-
 from traipse import Adapter, Reply, serve
 
 

@@ -2,8 +2,10 @@
 
 mod check;
 mod convert;
+mod export;
 mod generate;
 mod monitor;
 mod paths;
 mod project;
+mod run;
 mod solve;

@@ -75,7 +75,7 @@ class Suite:
         for model in [*self.around, None]:
             try:
                 self.fixture(model, "tearDownModel" if model else "tearDownRun")
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001 - it is the reply
                 errors.append(describe(error))
         return errors[0] if errors else {}
 

@@ -41,7 +41,11 @@ def nullish(value: Any) -> bool:
 
 
 def truthy(value: Any) -> bool:
-    return isinstance(value, list | dict) or (not nullish(value) and bool(value) and value == value)
+    return isinstance(value, list | dict) or (not nullish(value) and bool(value) and not is_nan(value))
+
+
+def is_nan(value: Any) -> bool:
+    return isinstance(value, float) and math.isnan(value)
 
 
 def is_number(value: Any) -> bool:

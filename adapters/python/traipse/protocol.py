@@ -48,7 +48,7 @@ def converse(answer: Callable[[Message], Message], streams: tuple[int, int]) -> 
                 reply = encode(answer(decode(line.decode())))
             except (KeyboardInterrupt, SystemExit):
                 raise
-            except BaseException as error:  # `pytest.fail` raises one that is no Exception.
+            except BaseException as error:  # noqa: BLE001 - it is the reply, and `pytest.fail` raises no Exception
                 reply = encode(describe(error))
             replies.write(f"{reply}\n".encode())
             replies.flush()
