@@ -1,6 +1,5 @@
 //! Test files for pytest and Playwright. They drive the same adapter as `run`, through its library's `Session`.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use serde_json::Value as Json;
@@ -96,7 +95,7 @@ pub fn javascript(value: &Json) -> String {
 fn quoted(text: &str) -> String {
     Json::from(text).to_string().chars().fold(String::new(), |mut quoted, c| {
         match c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            true => drop(write!(quoted, "\\u{:04x}", c as u32)),
+            true => quoted.push_str(&format!("\\u{:04x}", c as u32)),
             false => quoted.push(c),
         }
         quoted

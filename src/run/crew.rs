@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::driver::{Driver, Stage};
 use super::link::Link;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 
 /// Opens the link of a worker.
 pub type Connect<'a> = dyn Fn(usize) -> Result<Box<dyn Link + 'a>> + Sync + 'a;
@@ -18,6 +18,11 @@ impl<'a> Crew<'a> {
 
     pub fn is_on_real_clock(&self) -> bool {
         self.0.iter().any(|driver| driver.pace.is_real())
+    }
+
+    /// How far a wait must keep from a limit to give a verdict.
+    pub fn margin(&self) -> f64 {
+        if self.is_on_real_clock() { self.0[0].stage.options.generate.margin } else { 0.0 }
     }
 
     /// The result of `work` for each item, in their order. Once a link has broken, no further item is begun, so the
@@ -49,7 +54,7 @@ impl<'a> Crew<'a> {
     }
 
     /// Why the run cannot go on.
-    pub fn stopped(&self) -> Option<&crate::Diagnostic> {
+    pub fn stopped(&self) -> Option<&Diagnostic> {
         self.0.iter().find_map(|driver| driver.stopped.as_ref())
     }
 }

@@ -10,7 +10,7 @@ use crate::generate::{Remainder, replan};
 use crate::model::{Configuration, Data, TransitionId};
 use crate::suite::Test;
 
-/// How often one test may be planned again.
+/// How often one test may be planned again after straying, and how often after a set variable.
 const MOST_DETOURS: usize = 400;
 
 /// Follows one test, and leaves it where the system does.
@@ -83,15 +83,18 @@ impl<'a> Detour<'a> {
 
     /// A plan that takes an edge which the variables that were just set allow, and the suite does not have.
     fn seize_opening(&mut self, live: &mut Live, original: &Test) -> Option<Test> {
-        if !std::mem::take(&mut live.has_changed) || self.known.hoped.is_clear() || self.detours == MOST_DETOURS {
+        if !std::mem::take(&mut live.has_changed) || self.known.hoped.is_clear() || self.examined.len() == MOST_DETOURS
+        {
+            return None;
+        }
+        if !self.examined.insert(live.at().clone()) {
             return None;
         }
         let hoped = self.left(live, self.known.hoped.ones());
-        if hoped.is_empty() || !self.examined.insert(live.at().clone()) {
+        if hoped.is_empty() {
             return None;
         }
         self.opening.get_or_insert(live.path().transitions().len());
-        self.detours += 1;
         let is_gain = |plan: &Test| self.edges(plan).any(|edge| hoped.contains(&edge));
         let first = self.is_keen.then(|| self.cover(Some(live.at()), &hoped).pop())?.filter(is_gain)?;
         let all = &hoped | &self.left(live, self.edges(original));
@@ -105,7 +108,9 @@ impl<'a> Detour<'a> {
     /// Those of the edges that neither an earlier test nor this one has taken.
     fn left(&self, live: &Live, edges: impl Iterator<Item = usize>) -> FxHashSet<usize> {
         let mut left: FxHashSet<usize> = edges.filter(|&edge| self.known.is_open(edge)).collect();
-        self.edges(live.path()).for_each(|edge| drop(left.remove(&edge)));
+        for edge in self.edges(live.path()) {
+            left.remove(&edge);
+        }
         left
     }
 

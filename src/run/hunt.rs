@@ -43,7 +43,7 @@ struct Hunt<'c, 'a, 'w> {
 pub fn hunt(campaign: &mut Campaign) -> Result<()> {
     let (stage, model) = (campaign.stage, campaign.stage.model);
     let (options, budget) = (&stage.options.generate, stage.options.explore as f64);
-    let margin = if campaign.crew.is_on_real_clock() { options.margin } else { 0.0 };
+    let margin = campaign.crew.margin();
     let (explorer, probes) = (Explorer::new(model, &[], stage.watch), Probes::new(stage.hopeful, margin));
     let rng = stream(options.seed, stage.options.shard.0 as u64);
     let mut hunt = Hunt {
@@ -63,6 +63,8 @@ pub fn hunt(campaign: &mut Campaign) -> Result<()> {
     for test in &boundaries.tests {
         hunt.run_around_failures(test, 0.2 * budget);
     }
+    // The first wait may have come only now, and shown the clock.
+    hunt.probes = Probes::new(stage.hopeful, hunt.campaign.crew.margin());
     let ways = hunt.ways();
     hunt.probe(&ways, 0.6 * budget);
     hunt.descend(&ways, 0.3 * budget);
@@ -92,9 +94,24 @@ impl Hunt<'_, '_, '_> {
         moves.iter().all(|(id, _)| !self.explorer.avoided.contains(id.index()))
     }
 
+    /// The milliseconds that moves would wait on a real clock.
+    fn real_waits(&self, moves: &[Move]) -> f64 {
+        let (mut at, is_real) = (self.model.start(), self.campaign.crew.is_on_real_clock());
+        let waits =
+            moves.iter().map_while(|(id, data)| Some(self.model.step(&mut at, *id, data).ok()?.attempt.wait.high));
+        if is_real { waits.sum() } else { 0.0 }
+    }
+
+    /// Runs those tests that avoid the known failures, and whose waits the budget can bear.
     fn run(&mut self, mut tests: Vec<Vec<Move>>) {
         self.spent += tests.len() as f64;
-        tests.retain(|moves| self.is_clear(moves));
+        let mut left = self.campaign.stage.options.explore as f64 - self.spent;
+        tests.retain(|moves| {
+            let price = self.real_waits(moves) / WAIT_IN_A_STEP;
+            let is_kept = self.is_clear(moves) && price <= left.max(0.0);
+            left -= if is_kept { price } else { 0.0 };
+            is_kept
+        });
         let named: Vec<_> = tests
             .into_iter()
             .zip(self.tests + 1..)
