@@ -58,6 +58,13 @@ fn what_a_log_lacks_is_unknown_and_what_it_has_is_checked() {
 }
 
 #[test]
+fn a_list_or_map_in_a_reply_does_not_pass_for_a_number() {
+    let model = model("{initial: s, transitions: [{id: ask, from: s, expect: got.n == 5 || got.n > 7}]}");
+    let passes = |n| last(&model, json!([{"input": "ask", "returns": {"n": n}}])) == "ask";
+    assert!(passes(json!(5)) && !passes(json!({"error": 5})) && !passes(json!([5, 8])));
+}
+
+#[test]
 fn a_reply_reveals_a_variable_that_was_unknown() {
     let model = model(TILL);
     let add = |sum| json!({"input": "add", "args": {"n": 2}, "output": "ok", "returns": {"sum": sum}});

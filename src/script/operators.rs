@@ -89,6 +89,7 @@ impl Comparison {
 
     pub fn of(self, a: &Value, b: &Value) -> Truth {
         let equality = matches!(self, Self::Equal | Self::Same);
+        let is_object = |value: &Value| matches!(value, Value::List(_) | Value::Map(_));
         let numeric = |value: &Value| matches!(value, Value::Number(_) | Value::Between(_));
         match (a, b) {
             (Value::Number(a), Value::Number(b)) => self.holds(a, b).into(),
@@ -113,13 +114,11 @@ impl Comparison {
             {
                 Truth::No
             }
+            _ if (is_object(a) || is_object(b)) && !(a.is_certain() && b.is_certain()) => Truth::Maybe,
             // JavaScript compares these by identity, which values here do not have. But what differs is not identical.
-            (Value::List(_), Value::List(_)) | (Value::Map(_), Value::Map(_))
-                if equality && a != b && a.is_certain() && b.is_certain() =>
-            {
-                Truth::No
-            }
-            (Value::List(_) | Value::Map(_), _) | (_, Value::List(_) | Value::Map(_)) => Truth::Maybe,
+            _ if equality && is_object(a) && is_object(b) => Truth::from(a == b).min(Truth::Maybe),
+            _ if is_object(a) => self.of(&Value::Text(a.to_text()), b),
+            _ if is_object(b) => self.of(a, &Value::Text(b.to_text())),
             _ => a.to_interval().zip(b.to_interval()).map_or(Truth::No, |(a, b)| a.compare(self, b)),
         }
     }

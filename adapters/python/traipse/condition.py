@@ -79,12 +79,19 @@ def same(a: Any, b: Any) -> bool:
 def equal(a: Any, b: Any) -> bool:
     if nullish(a) or nullish(b):
         return nullish(a) and nullish(b)
-    return same(a, b) if type(a) is type(b) else number(a) == number(b)
+    if isinstance(a, list | dict) and isinstance(b, list | dict):
+        return same(a, b)
+    a, b = primitive(a), primitive(b)
+    return a == b if isinstance(a, str) and isinstance(b, str) else number(a) == number(b)
+
+
+def primitive(value: Any) -> Any:
+    return text(value) if isinstance(value, list | dict) else value
 
 
 def differs(are_equal: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
     """In JavaScript, a list or map in a reply is never the very one that the model holds."""
-    return lambda a, b: isinstance(a, list | dict) or not are_equal(a, b)
+    return lambda a, b: (isinstance(a, list | dict) and isinstance(b, list | dict)) or not are_equal(a, b)
 
 
 def ordering(compare: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
