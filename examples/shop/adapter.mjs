@@ -62,7 +62,11 @@ export class Shop extends Adapter {
   async press(name) {
     const { page } = this;
     await page.getByRole("button", { name, exact: true }).click();
-    const parts = [page.locator("h1"), page.locator("[role=alert]"), ...["items", "total", "order"].map((id) => page.getByTestId(id))];
+    const parts = [
+      page.locator("h1"),
+      page.locator("[role=alert]"),
+      ...["items", "total", "order"].map((id) => page.getByTestId(id)),
+    ];
     const [heading, alert, items, total, order] = await Promise.all(parts.map((part) => part.textContent()));
     return { output: heading ?? "", returns: { alert, items: Number(items), total: Number(total), order } };
   }

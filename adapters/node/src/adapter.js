@@ -118,7 +118,9 @@ export async function take(adapter, request) {
   for (const condition of request.assume ?? []) await adapter.assume(condition);
   if (request.wait) await adapter.clock.sleep(request.wait);
   const began = adapter.clock.now();
-  const result = await (request.input === undefined ? adapter.after() : adapter.apply(request.input, request.args ?? {}));
+  const result = await (request.input === undefined
+    ? adapter.after()
+    : adapter.apply(request.input, request.args ?? {}));
   const took = Math.round((adapter.clock.now() - began) * 1000) / 1000;
   await methodOf(adapter, [`in${capitalised(request.to)}`])?.call(adapter);
   if (typeof result !== "object" || result === null) return { output: result ?? undefined, took };

@@ -26,7 +26,8 @@ export class RealClock {
   /** @param {number} milliseconds */
   async sleep(milliseconds) {
     // A timer may fire up to a millisecond early.
-    for (const end = this.now() + milliseconds; this.now() < end; ) await delay(Math.min(end - this.now(), LONGEST_DELAY));
+    for (const end = this.now() + milliseconds; this.now() < end;)
+      await delay(Math.min(end - this.now(), LONGEST_DELAY));
   }
 }
 
