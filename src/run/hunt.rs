@@ -28,6 +28,8 @@ const WAYS: usize = 3;
 const LONGEST_WAY: usize = 300;
 const WALK: usize = 40;
 const PATIENCE: usize = 400;
+/// The explorer's work that may go into preparing the way for one argument's values.
+const PREPARING_WORK: u64 = 200_000;
 
 struct Hunt<'c, 'a, 'w> {
     campaign: &'c mut Campaign<'a, 'w>,
@@ -220,7 +222,11 @@ impl Hunt<'_, '_, '_> {
             let values = self.probes.constant_values(&model.parameters(id)[position].domain);
             let missing =
                 values.into_iter().filter(|value| near.iter().chain([base]).all(|data| data.args[position] != *value));
+            let deadline = self.explorer.work() + PREPARING_WORK;
             for value in missing.take(4 * BATCH) {
+                if self.explorer.work() > deadline {
+                    break;
+                }
                 let when = probes::exactly(model, id, &probes::with(base, Some(position), value));
                 let moves = self.shortest(model.start(), &[Goal { when, ..id.into() }]);
                 found.extend(
