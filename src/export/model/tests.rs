@@ -94,7 +94,7 @@ transitions:
 - {id: get, from: '*', args: {id: token}, outputs: {}, takes: 1s..2000 + 1, to: b, ranks: {temporal: 3}}
 - {from: b, at: age > 1s, action: [mixed = 'x', age = 0, later = 1], outputs: {late: mixed == 0}, to: a}
 - {from: a, input: null, assume: it rains, covers: [x, y], output: [p, q], requirements: R1}";
-    let model = read("m.yaml", &text).unwrap();
+    let model = read("m.yaml", text).unwrap();
     (0..2).for_each(|seed| assert_same(&model, seed));
     let once = converted(&model, "m.yaml");
     assert_eq!(converted(&read("m.yaml", &once).unwrap(), "m.yaml"), once);
