@@ -6,6 +6,7 @@ mod check;
 pub mod cli;
 mod conform;
 mod diagnostic;
+mod draw;
 mod explore;
 mod export;
 mod formats;

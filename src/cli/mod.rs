@@ -2,6 +2,7 @@
 
 mod check;
 mod convert;
+mod draw;
 mod generate;
 mod logs;
 mod model;
@@ -43,6 +44,8 @@ enum Command {
     Convert(convert::Convert),
     /// Test a system from its logs
     Monitor(Box<monitor::Monitor>),
+    /// Draw a model or a user model, as SVG, DOT or Mermaid
+    Draw(draw::Draw),
 }
 
 /// How a command that did its job ended.
@@ -67,6 +70,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Run(command) => command.run(),
         Command::Convert(command) => command.run(),
         Command::Monitor(command) => command.run(),
+        Command::Draw(command) => command.run(),
     }
 }
 

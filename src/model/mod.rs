@@ -111,6 +111,8 @@ pub struct Parts {
     pub always: Vec<Script>,
     pub vertices: Vec<Vertex>,
     pub edges: Vec<Edge>,
+    /// By edge, for a diagram: the trigger, guard and effects as they were drawn. Its transitions blend several arrows.
+    pub captions: Vec<[String; 3]>,
     /// The tester picks a transition and not just an input, as in GraphWalker, so equal inputs are no ambiguity.
     pub tester_picks: bool,
     /// Where the reader had to choose, or found what is valid but hardly meant.

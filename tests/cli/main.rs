@@ -3,6 +3,7 @@
 mod check;
 mod convert;
 mod export;
+mod draw;
 mod generate;
 mod monitor;
 mod paths;

@@ -109,6 +109,15 @@ impl Chart {
         &self.sketch.nodes[node].id
     }
 
+    /// An arrow's trigger, guard and effects, in the author's words.
+    pub fn caption(&self, arrow: &Arrow) -> [String; 3] {
+        let guard = arrow.guard.and_then(|(index, holds)| self.conditions[index].spellings[usize::from(holds)].clone());
+        let guard = guard.or_else(|| (self.kind(arrow.from) == Kind::Choice).then(|| "else".into()));
+        let texts = self.effects.keys();
+        let effects: Vec<&str> = arrow.effects.iter().map(|&effect| texts[effect].as_str()).collect();
+        [self.triggers[arrow.trigger].clone(), guard.unwrap_or_default(), effects.join("; ")]
+    }
+
     /// Whether `node` is `outer` or lies inside it.
     pub fn is_within(&self, node: NodeId, outer: NodeId) -> bool {
         self.nodes[outer].span.contains(&self.nodes[node].span.start)

@@ -136,6 +136,7 @@ impl Flattening<'_> {
                 NOTHING => [chart.id(arrow.from), "->", chart.id(to)].concat(),
                 trigger => [chart.id(arrow.from), "/", &chart.triggers[trigger]].concat(),
             };
+            self.parts.captions.extend(ends.map(|_| chart.caption(arrow)));
             self.parts.edges.extend(ends.map(|(from, to)| Edge {
                 id: names.unique(&id),
                 from: Some(from),
