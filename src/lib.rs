@@ -14,14 +14,17 @@ mod formats;
 #[doc(hidden)]
 pub mod fuzz;
 mod generate;
+mod init;
 mod invariants;
 mod logs;
 mod model;
 mod passive;
 mod paths;
+mod report;
 mod run;
 mod script;
 mod search;
+mod shell;
 mod solve;
 mod source;
 mod suite;

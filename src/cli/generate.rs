@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::model::ModelFiles;
 use super::output::Output;
+use super::report::ReportFile;
 use super::stopwatch::Stopwatch;
 use super::terminal::{self, Terminal};
 use super::{Status, suite};
@@ -39,6 +40,8 @@ pub struct Generate {
     /// Write the suite through this Jinja template
     #[arg(long, value_name = "FILE", conflicts_with = "format")]
     template: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportFile,
     #[command(flatten)]
     output: Output<suite::Format>,
 }
@@ -82,7 +85,7 @@ impl Aims {
 
 impl Generate {
     pub fn run(self) -> Result<Status> {
-        let Self { model, aims, extend, timings, template, output } = self;
+        let Self { model, aims, extend, timings, template, report, output } = self;
         let stopwatch = Stopwatch::start("reading");
         let model = model.load()?;
         let extend = extend.map(Source::read).transpose()?;
@@ -96,12 +99,13 @@ impl Generate {
         let status = match template {
             Some(template) => suite::write_text(&output, &template.render(&model, &suite)?, &suite),
             None => suite::write(&output, &model, &suite),
-        };
+        }?;
+        report.write(Some(&model), "", |report| report.add_suite(&suite))?;
         if timings {
             terminal::say(&stopwatch.report());
         }
         // The process is about to end, and freeing a large model piece by piece would only delay that.
         std::mem::forget(model);
-        status
+        Ok(status)
     }
 }

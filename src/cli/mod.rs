@@ -2,13 +2,16 @@
 
 mod check;
 mod convert;
+mod completions;
 mod draw;
 mod generate;
+mod init;
 mod logs;
 mod model;
 mod monitor;
 mod output;
 mod paths;
+mod report;
 mod run;
 mod solve;
 mod stopwatch;
@@ -46,6 +49,14 @@ enum Command {
     Monitor(Box<monitor::Monitor>),
     /// Draw a model or a user model, as SVG, DOT or Mermaid
     Draw(draw::Draw),
+    /// Show saved results as one HTML page, and merge those of shards
+    Report(report::Merge),
+    /// Write a small project that runs, or adapter stubs for a model
+    Init(init::Init),
+    /// Write the script that completes commands in a shell
+    Completions(completions::Completions),
+    /// Write the JSON Schema of a model, for editors
+    Schema(completions::Schema),
 }
 
 /// How a command that did its job ended.
@@ -71,6 +82,10 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Convert(command) => command.run(),
         Command::Monitor(command) => command.run(),
         Command::Draw(command) => command.run(),
+        Command::Report(command) => command.run(),
+        Command::Init(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Schema(command) => command.run(),
     }
 }
 

@@ -10,12 +10,13 @@ use super::Status;
 use super::logs::LogMapping;
 use super::model::ModelFiles;
 use super::output::{self, Output};
+use super::report::ReportFile;
 use super::terminal::{self, Terminal};
 use crate::diagnostic::Result;
 use crate::export::junit;
 use crate::logs::{Expiry, Request};
 use crate::passive::{self, Checks, ModelCheck, News, Preview};
-use crate::source::Source;
+use crate::source::{Source, name_of};
 use crate::{invariants, time};
 
 const EXAMPLES: &str = r#"Examples:
@@ -63,7 +64,7 @@ pub struct Monitor {
     #[arg(long, default_value = "0", value_parser = time::argument, value_name = "TIME")]
     tolerance: f64,
     /// Only show how the first events are understood
-    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "10")]
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "10", conflicts_with = "report")]
     preview: Option<usize>,
     /// Keep reading as the logs grow, across rotations, until Ctrl-C
     #[arg(short, long, conflicts_with = "preview")]
@@ -74,6 +75,8 @@ pub struct Monitor {
     /// How many findings to show in full [default: 5 of each invariant, and 100 sessions]
     #[arg(long, value_name = "N")]
     examples: Option<usize>,
+    #[command(flatten)]
+    report: ReportFile,
     #[command(flatten)]
     output: Output<Format>,
     #[command(flatten)]
@@ -105,6 +108,8 @@ impl Monitor {
             Format::Json => output::json(out, &report),
             Format::Junit => junit::write(out, report.junit()),
         })?;
+        let title = name_of(&self.logs[0]);
+        self.report.write(model.map(|check| check.model), &title, |page| page.add_log(&report))?;
         Ok(Status::finding_if(report.has_findings()))
     }
 

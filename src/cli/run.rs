@@ -10,17 +10,19 @@ use super::Status;
 use super::generate::Aims;
 use super::model::ModelFiles;
 use super::output::{self, Output};
+use super::report::ReportFile;
 use super::terminal::{self, Terminal};
 use crate::diagnostic::{Diagnostic, Result, Severity, plural};
 use crate::export::{junit, outcomes};
 use crate::run::{Remote, Results, RunOptions, run_remote};
+use crate::shell::quoted;
 use crate::source::Source;
 use crate::time;
 
 const EXAMPLES: &str = "\
 Examples:
   traipse run orders.yaml --command 'python adapter.py'
-  traipse run orders.yaml --command 'python adapter.py' --explore --junit results.xml
+  traipse run orders.yaml --command 'python adapter.py' --explore --junit results.xml --report report.html
   traipse run orders.yaml --command 'node adapter.mjs' -k 2 --max-steps 30 --jobs 4 --shard 1/3
   traipse run shop.json --command 'python -m traipse.altwalker tests'
   traipse run shop.json --url http://127.0.0.1:5000";
@@ -81,6 +83,8 @@ pub struct Run {
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
+    report: ReportFile,
+    #[command(flatten)]
     output: Output<Format>,
 }
 
@@ -121,7 +125,7 @@ impl Run {
             Some(url) => Remote::Executor { url, tests: self.tests.as_deref() },
             None => Remote::Command { line: self.command.as_deref().unwrap_or_default(), echo: self.verbose },
         };
-        self.output.file.iter().chain(&self.junit).try_for_each(|file| check_folder(file))?;
+        self.output.file.iter().chain(&self.junit).chain(&self.report.file).try_for_each(|file| check_folder(file))?;
         let mut log = self.log.as_deref().map(open_log).transpose()?;
         let log = log.as_mut().map(|log| &mut **log as &mut dyn Write);
         let mut results = run_remote(&model, &options, (&remote, self.timeout), log, &Terminal::watch())?;
@@ -138,6 +142,7 @@ impl Run {
         if self.output.file.as_deref().is_some_and(|file| file != Path::new("-")) {
             terminal::say(results.to_string().trim_end());
         }
+        self.report.write(Some(&model), "", |report| report.add_run(&results))?;
         match results.error {
             Some(error) => Err(error),
             None if results.failures.is_empty() && results.inconclusive > 0 => {
@@ -181,12 +186,6 @@ impl Run {
         let words = self.model.files.iter().map(|file| file.display().to_string()).chain(options);
         words.fold("traipse run".into(), |line, word| format!("{line} {}", quoted(&word)))
     }
-}
-
-/// A word as a POSIX shell reads it.
-fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:@+,".contains(c));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', "'\\''")) }
 }
 
 /// A long run should not end in finding that its results have nowhere to go.

@@ -109,7 +109,7 @@ impl Log {
 }
 
 /// An event as a report shows it.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Entry {
     pub file: String,
     pub line: u64,

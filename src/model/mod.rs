@@ -10,6 +10,7 @@ mod step;
 pub mod tests;
 mod transition;
 
+use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -158,6 +159,14 @@ impl Model {
             script::refuse_aliases(parts.scripts())?;
         }
         Ok(Self { index: index::Index::new(&parts), parts })
+    }
+
+    /// The model in which the tester also makes the system's choices.
+    pub(crate) fn hopeful(&self) -> Result<Cow<'_, Self>> {
+        if self.transition_ids().all(|id| self.rivals(id).next().is_none()) {
+            return Ok(Cow::Borrowed(self));
+        }
+        Self::new(Parts { tester_picks: true, ..self.parts.clone() }).map(Cow::Owned)
     }
 
     pub(crate) fn transition_ids(&self) -> impl ExactSizeIterator<Item = TransitionId> + Clone + use<> {

@@ -6,7 +6,7 @@ mod preview;
 mod replay;
 mod text;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use self::preview::Preview;
 use self::replay::Replay;
@@ -35,7 +35,7 @@ pub enum News<'a> {
 }
 
 /// All that one pass found.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Report {
     pub events: u64,
     pub sessions: u64,
@@ -44,13 +44,17 @@ pub struct Report {
     pub invariants: Vec<Outcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<Conformance>,
-    #[serde(serialize_with = "messages")]
+    #[serde(serialize_with = "messages", deserialize_with = "warnings")]
     pub warnings: Vec<Diagnostic>,
 }
 
 fn messages<S: serde::Serializer>(warnings: &[Diagnostic], serializer: S) -> Result<S::Ok, S::Error> {
     let line = |warning: &Diagnostic| [std::slice::from_ref(&warning.message), &warning.help].concat().join("; ");
     serializer.collect_seq(warnings.iter().map(line))
+}
+
+fn warnings<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<Diagnostic>, D::Error> {
+    Ok(Vec::<String>::deserialize(deserializer)?.into_iter().map(Diagnostic::new).collect())
 }
 
 impl Report {

@@ -1,7 +1,7 @@
 //! Follows each session of a log through a model, up to the first step that the model cannot explain.
 
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::conform::{ANY_TIME, Args, Belief, Judge, Observation, Stimulus};
 use crate::diagnostic::{Result, nearest};
@@ -25,7 +25,7 @@ pub struct ModelCheck<'a> {
 }
 
 /// How a log fared against a model.
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Conformance {
     pub name: String,
     /// The events that the model explains.
@@ -37,7 +37,7 @@ pub struct Conformance {
 }
 
 /// The first step of a session that the model cannot explain.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Unexplained {
     pub session: String,
     /// Its number in the session, from 1.
@@ -51,7 +51,7 @@ pub struct Unexplained {
 }
 
 /// What the log certainly exercised. A step that several transitions could have made counts for none.
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Coverage {
     pub transitions: usize,
     pub covered: usize,

@@ -10,7 +10,7 @@ use super::results::Results;
 use super::{RunOptions, hunt, link, shrink};
 use crate::diagnostic::{Diagnostic, Result, plural};
 use crate::generate::{Criterion, generate};
-use crate::model::{Model, Parts};
+use crate::model::Model;
 use crate::suite::{Saved, Summary, Test};
 use crate::watch::Watch;
 
@@ -36,9 +36,7 @@ pub fn run<'a>(
     watch: &'a dyn Watch,
 ) -> Result<Results> {
     options.check()?;
-    let has_rivals = model.transition_ids().any(|id| model.rivals(id).next().is_some());
-    let hopeful = has_rivals.then(|| Model::new(Parts { tester_picks: true, ..Parts::clone(model) })).transpose()?;
-    let hopeful = hopeful.as_ref().unwrap_or(model);
+    let hopeful = &*model.hopeful()?;
     let (tests, planned) = suite(model, hopeful, options, watch)?;
     let (phase, steps_in_phase) = Default::default();
     let stage = &Stage { model, hopeful, options, keeps_log: log.is_some(), watch, phase, steps_in_phase };

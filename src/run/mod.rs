@@ -27,7 +27,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 pub use adapter::{Adapter, Clock, Reply, Request};
-pub use results::{Done, Failure, Gap, Missed, Outcome, Results, TestResult, Times};
+pub use results::{Done, FORMAT, Failure, Gap, Missed, Outcome, Results, TestResult, Times};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::generate::Options;

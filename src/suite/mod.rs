@@ -9,7 +9,7 @@ mod step;
 mod tests;
 mod text;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use elements::Element;
 pub use saved::{Misfit, Saved, SavedTest};
@@ -43,7 +43,8 @@ pub struct Test {
 }
 
 /// What a suite costs and covers.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Summary {
     /// How many tests there are.
     pub tests: usize,
@@ -78,7 +79,7 @@ pub struct Summary {
 }
 
 /// How a suite came from an earlier one.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Extension {
     /// How many tests were kept. They come first.
     pub kept: usize,
@@ -93,7 +94,7 @@ pub struct Extension {
 }
 
 /// A test of an earlier suite that no longer fits.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dropped {
     /// Its name.
     pub test: String,
@@ -102,7 +103,7 @@ pub struct Dropped {
 }
 
 /// A target that no test covers.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Uncovered {
     /// Its name.
     pub target: String,

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{FORMAT, Replay, Step, Test};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::model::{Data, Model, TransitionId};
+use crate::model::{Data, Model, StateId, TransitionId};
 use crate::script::Value;
 use crate::source::Source;
 
@@ -64,13 +64,19 @@ impl SavedTest {
     }
 }
 
+impl Step {
+    /// What the tester chooses by this step, in `state`.
+    pub fn choice(&self, model: &Model, state: StateId) -> Result<(TransitionId, Data), String> {
+        let id = model.leaving(state).iter().copied().find(|&id| model[id].id == self.transition);
+        let id = id.ok_or_else(|| format!("no transition `{}` leaves `{}`", self.transition, model[state].name))?;
+        let given = model.parameters(id).iter().map(|parameter| self.args.get(&*parameter.name));
+        let wait = self.wait.filter(|_| model[id].rules.timeout.is_none()).unwrap_or(0.0);
+        Ok((id, Data { wait, args: given.map(|json| json.map_or(Value::Undefined, Value::from_json)).collect() }))
+    }
+}
+
 fn fit(model: &Model, replay: &mut Replay, saved: &Step) -> Result<(TransitionId, Data), String> {
-    let state = replay.at.state;
-    let id = model.leaving(state).iter().copied().find(|&id| model[id].id == saved.transition);
-    let id = id.ok_or_else(|| format!("no transition `{}` leaves `{}`", saved.transition, model[state].name))?;
-    let given = model.parameters(id).iter().map(|parameter| saved.args.get(&*parameter.name));
-    let wait = saved.wait.filter(|_| model[id].rules.timeout.is_none()).unwrap_or(0.0);
-    let data = Data { wait, args: given.map(|json| json.map_or(Value::Undefined, Value::from_json)).collect() };
+    let (id, data) = saved.choice(model, replay.at.state)?;
     let mut now = replay.step(id, &data).map_err(|refusal| model.explain(id, &refusal))?;
     if now == *saved {
         return Ok((id, data));

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::invariants::language::{Name, Window};
 use crate::logs::{Entry, Time};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// No more matches failed than its share allows.
@@ -20,7 +20,7 @@ pub enum Verdict {
 }
 
 /// How one invariant fared.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outcome {
     pub name: String,
     /// The invariant as it was written.
@@ -40,7 +40,7 @@ pub struct Outcome {
 }
 
 /// One failed match.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Violation {
     pub file: String,
     /// The line of the last event of the match.
@@ -57,7 +57,7 @@ pub struct Violation {
 }
 
 /// A part of a demand that was not met.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "bound", rename_all = "lowercase")]
 pub enum Missed {
     /// The match itself is forbidden.
@@ -77,7 +77,7 @@ pub enum Missed {
 }
 
 /// A time outside its interval.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Excess {
     pub observed: Time,
     pub low: Time,
