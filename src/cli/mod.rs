@@ -1,8 +1,8 @@
 //! The command line: arguments, progress and printing. One file for each command, and no logic.
 
 mod check;
-mod convert;
 mod completions;
+mod convert;
 mod draw;
 mod generate;
 mod init;

@@ -36,17 +36,24 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(self) -> Result<Status> {
-        let (mut models, mut results) = (self.model, Vec::new());
-        for file in self.files {
+        let (mut models, mut texts, mut results) = (Vec::new(), Vec::new(), Vec::new());
+        for file in self.model.into_iter().chain(self.files) {
             // `FILE#2` names a diagram, and no file.
             let is_diagram = !file.exists() && file.to_string_lossy().contains('#');
             let source = (!is_diagram).then(|| Source::read(&file)).transpose()?;
             match source.as_ref().map(SavedResults::recognise).transpose()?.flatten() {
                 Some(saved) => results.push(saved),
-                None => models.push(file),
+                None => {
+                    models.push(file);
+                    texts.push(source);
+                }
             }
         }
-        let load = || Model::load_all(&models, self.start.as_deref());
+        // A pipe cannot be read again.
+        let load = || match texts.into_iter().collect::<Option<Vec<_>>>() {
+            Some(texts) => Model::read(&texts, self.start.as_deref()),
+            None => Model::load_all(&models, self.start.as_deref()),
+        };
         let hint = "a file that is not the JSON of a command is read as the model";
         let model = (!models.is_empty()).then(load).transpose().map_err(|error| error.help(hint))?;
         let mut report = Report::new(model.as_ref(), results.first().map_or("", SavedResults::name))?;

@@ -138,7 +138,7 @@ impl Picture {
             let labels = arrows.iter().map(|&arrow| &self.arrows[arrow].label);
             let tips = labels.map(|label| text(&joined([&*label.id, &label.text()], ": ")));
             write!(out, r#"<g class="label" data-arrows="{}"><title>{}</title>"#, numbers(arrows), joined(tips, "\n"))?;
-            write_rect(Rect { y, height, ..at }, 3.0, out)?;
+            write_rect(Rect { y, height, ..at }.inset(0.7), 4.0, out)?;
             write_rows(caption, Point { x: at.x + 4.0 + indent, y: y + LEADING / 2.0 }, false, out)?;
             writeln!(out, "</g>")?;
             y += height;

@@ -12,7 +12,8 @@ use crate::draw::Picture;
 use crate::model::Model;
 
 const PAGE: &str = include_str!("page/page.html");
-const STYLES: [&str; 2] = [include_str!("page/page.css"), include_str!("page/charts.css")];
+const STYLES: [&str; 3] =
+    [include_str!("page/page.css"), include_str!("page/tables.css"), include_str!("page/charts.css")];
 
 macro_rules! modules {
     ($($name:literal),*) => { &[$(include_str!(concat!("page/", $name, ".js"))),*] };
@@ -36,6 +37,7 @@ const MODULES: &[&str] = modules![
     "times",
     "logs",
     "mutants",
+    "searches",
     "main"
 ];
 

@@ -31,7 +31,6 @@ export class Cart {
 
   /** @param {string} card */
   pay(card) {
-    this.deadline = this.now() + MILLISECONDS_TO_PAY;
     return card === "valid";
   }
 

@@ -27,7 +27,6 @@ class Cart:
         return self.now() >= self.deadline
 
     def pay(self, card: str) -> bool:
-        self.deadline = self.now() + MILLISECONDS_TO_PAY
         return card == "valid"
 
     def ship(self) -> None:

@@ -28,8 +28,7 @@ impl Cart {
         now >= self.deadline
     }
 
-    pub fn pay(&mut self, card: &str, now: f64) -> bool {
-        self.deadline = now + MILLISECONDS_TO_PAY;
+    pub fn pay(&self, card: &str) -> bool {
         card == "valid"
     }
 

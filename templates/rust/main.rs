@@ -25,7 +25,7 @@ impl protocol::Adapter for CartAdapter {
             }
             Some("checkout") => ("bill", json!({"total": cart.checkout(self.now)})),
             Some("pay") => {
-                let is_paid = cart.pay(args["card"].as_str().expect("a card"), self.now);
+                let is_paid = cart.pay(args["card"].as_str().expect("a card"));
                 (if is_paid { "paid" } else { "declined" }, Value::Null)
             }
             Some("ship") => {

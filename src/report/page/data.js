@@ -15,7 +15,8 @@ export const STATUSES = {
 export const BY_URGENCY = /** @type {Status[]} */ (Object.keys(STATUSES));
 
 /** Whether anything says which transitions were taken. */
-export const hasCoverage = data.suites.length + data.runs.length + data.tests.length > 0 || data.logs.some((log) => log.model);
+export const hasCoverage =
+  data.suites.length + data.runs.length + data.tests.length > 0 || data.logs.some((log) => log.model);
 
 /** The failures' reproductions, and then the tests: all that can be stepped through. */
 export const walks = data.failures

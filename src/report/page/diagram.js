@@ -12,17 +12,19 @@ const LARGEST_LEGIBLE = 2_500_000;
 /** The reader's choice holds for every tab. */
 let showsWhole = drawing !== null && drawing.viewBox.baseVal.width * drawing.viewBox.baseVal.height < LARGEST_LEGIBLE;
 
-/** `point` marks states and transitions, and brings them into view. */
-export function diagram({ hasMap = false } = {}) {
+/** `point` brings states and transitions into view and, except in the overview, marks them. */
+export function diagram({ isOverview = false } = {}) {
   let here = { states: data.start, transitions: /** @type {number[]} */ ([]) };
   /** @type {{element: HTMLElement, tools: Child, point: (to: typeof here) => void}} */
   let view;
   const [body, tools] = [h("div"), h("span", { class: "group" })];
-  const modes = ["Whole", "Neighbourhood"].map((name) => h("button", { onclick: () => choose(name === "Whole") }, name));
+  const modes = ["Whole", "Neighbourhood"].map((name) =>
+    h("button", { onclick: () => choose(name === "Whole") }, name),
+  );
   /** @param {boolean} isWhole */
   function choose(isWhole) {
     showsWhole = isWhole;
-    view = drawing && isWhole ? wholePicture(drawing) : neighbourhood(hasMap);
+    view = drawing && isWhole ? wholePicture(drawing, isOverview) : neighbourhood(isOverview);
     modes.forEach((mode, index) => mode.setAttribute("aria-pressed", String(isWhole === (index === 0))));
     fill(tools, view.tools);
     fill(body, view.element);
@@ -35,9 +37,20 @@ export function diagram({ hasMap = false } = {}) {
   const element = h(
     "section",
     { class: "card diagram" },
-    h("div", { class: "tools" }, h("h2", {}, "Diagram"), drawing && h("span", { class: "switch" }, modes), h("span", { class: "spacer" }), tools),
+    h(
+      "div",
+      { class: "tools" },
+      h("h2", {}, "Diagram"),
+      drawing && h("span", { class: "switch" }, modes),
+      h("span", { class: "spacer" }),
+      tools,
+    ),
     body,
-    h("div", { class: "legend" }, BY_URGENCY.filter(isUsed).map((status) => statusBadge(status))),
+    h(
+      "div",
+      { class: "legend" },
+      BY_URGENCY.filter(isUsed).map((status) => statusBadge(status)),
+    ),
   );
   const point = (/** @type {typeof here} */ to) => {
     here = to;

@@ -2,7 +2,7 @@
 
 import { data, walks } from "./data.js";
 import { h } from "./dom.js";
-import { badge, card, paged, table, transitionLink } from "./parts.js";
+import { badge, card, paged, prose, table, transitionLink } from "./parts.js";
 import { stepTable } from "./steps.js";
 import { number, plural, span, time } from "./words.js";
 
@@ -15,7 +15,9 @@ const LAST_STEPS = 25;
  */
 function spelled(value) {
   const sorted = (/** @type {string} */ _, /** @type {unknown} */ it) =>
-    it && typeof it === "object" && !Array.isArray(it) ? Object.fromEntries(Object.entries(it).sort(([a], [b]) => (a < b ? -1 : 1))) : it;
+    it && typeof it === "object" && !Array.isArray(it)
+      ? Object.fromEntries(Object.entries(it).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : it;
   return JSON.stringify(value, sorted);
 }
 
@@ -25,7 +27,9 @@ function spelled(value) {
  */
 function comparison({ kind, expected = {}, observed }) {
   const outputs = (/** @type {string[] | undefined} */ all) => all && (all.join(" and ") || "silence");
-  const returned = new Map(observed.returns && typeof observed.returns === "object" ? Object.entries(observed.returns) : []);
+  const returned = new Map(
+    observed.returns && typeof observed.returns === "object" ? Object.entries(observed.returns) : [],
+  );
   const fields = Object.entries(expected.returns ?? {}).map(([part, value]) => {
     const [wanted, got] = [spelled(value), spelled(returned.get(part))];
     return { part, wanted, got, isWrong: kind === "returns" && wanted !== got && !wanted.includes('"$ref"') };
@@ -39,8 +43,18 @@ function comparison({ kind, expected = {}, observed }) {
       isWrong: kind.startsWith("output"),
     },
     ...fields,
-    { part: "reply", wanted: expected.expect, got: hasMore && spelled(observed.returns), isWrong: ["expect", "capture"].includes(kind) },
-    { part: "time", wanted: expected.takes && span(expected.takes), got: observed.took !== undefined && time(observed.took), isWrong: kind === "takes" },
+    {
+      part: "reply",
+      wanted: expected.expect,
+      got: hasMore && spelled(observed.returns),
+      isWrong: ["expect", "capture"].includes(kind),
+    },
+    {
+      part: "time",
+      wanted: expected.takes && span(expected.takes),
+      got: observed.took !== undefined && time(observed.took),
+      isWrong: kind === "takes",
+    },
     { part: "error", wanted: observed.error && "none", got: observed.error, isWrong: true },
   ].filter(({ wanted, got }) => wanted || got);
 }
@@ -48,26 +62,47 @@ function comparison({ kind, expected = {}, observed }) {
 /** @param {number} index */
 function failureCard(index) {
   const failure = data.failures[index];
-  const { reason, transition, length, observed, replay, reproduced: [failed, runs] } = failure;
+  const {
+    reason,
+    transition,
+    length,
+    observed,
+    replay,
+    reproduced: [failed, runs],
+  } = failure;
   const first = Math.max(1, failure.steps.length - LAST_STEPS + 1);
   const got = (/** @type {ReturnType<typeof comparison>[0]} */ { got, isWrong }) =>
     isWrong ? h("mark", {}, h("span", { role: "img", "aria-label": "wrong" }, "✕ "), got || "nothing") : got || "–";
-  const steadiness = runs > 0 && badge(failed < runs ? "warn" : "quiet", `${failed < runs ? "flaky" : "steady"}: failed ${failed} of ${runs} reruns`);
+  const steadiness =
+    runs > 0 &&
+    badge(
+      failed < runs ? "warn" : "quiet",
+      `${failed < runs ? "flaky" : "steady"}: failed ${failed} of ${runs} reruns`,
+    );
   const reproduction = h(
     "div",
     {},
-    h("h3", {}, `Reproduction, ${plural(length, "step")}`, h("a", { href: `#tests/${index}/${length}` }, "Step through it")),
+    h(
+      "h3",
+      {},
+      `Reproduction, ${plural(length, "step")}`,
+      h("a", { href: `#tests/${index}/${length}` }, "Step through it"),
+    ),
     length > 0 && h("div", { class: "scroll" }, stepTable(walks[index], first, length)),
   );
   const lastStep = h(
     "div",
     {},
     h("h3", {}, "The failing step"),
-    table(comparison(failure), [["", (it) => it.part, "term"], ["Expected", (it) => it.wanted || "anything", "name"], ["Observed", got, "name"]]),
+    table(comparison(failure), [
+      ["", (it) => it.part, "term"],
+      ["Expected", (it) => it.wanted || "anything", "name"],
+      ["Observed", got, "name"],
+    ]),
   );
   return card(
     [badge("bad", `failure ${index + 1}`), transition !== undefined && transitionLink(transition), steadiness],
-    h("p", { class: "reason" }, reason),
+    h("p", { class: "reason" }, prose(reason)),
     h("div", { class: "columns" }, reproduction, lastStep),
     observed.note && [h("h3", {}, "The adapter's note"), h("pre", { tabindex: 0 }, observed.note)],
     replay && [h("h3", {}, "Run it again"), h("pre", { class: "command" }, replay)],

@@ -2,7 +2,7 @@
 
 import { data } from "./data.js";
 import { h } from "./dom.js";
-import { badge, card, gauge, paged, table, tile } from "./parts.js";
+import { HEADROOM, badge, card, gauge, paged, prose, table, tile } from "./parts.js";
 import { number, plural, span, sum, time } from "./words.js";
 
 /** @type {Record<Invariant["verdict"], Tone>} The most pressing first. */
@@ -17,17 +17,19 @@ function eventName({ input, output }) {
  * The events along their timestamps or, without those, one after the other.
  * @param {Violation} violation
  */
-function timeline({ events, file, line }) {
+function timeline({ events }) {
   const isStamped = events.every((event) => event.timestamp !== undefined);
   const isTimed = isStamped || events.every((event) => event.duration !== undefined);
   const origin = events.reduce((least, event) => Math.min(least, event.timestamp ?? 0), Infinity);
   let clock = 0;
-  const rows = events.map((event) => {
+  const rows = events.map((event, index) => {
     const start = isStamped ? (event.timestamp ?? 0) - origin : clock;
     clock += isTimed ? (event.duration ?? 0) : 1;
-    return { event, start, isLast: event.line === line && event.file === file };
+    return { event, start, isLast: index === events.length - 1 };
   });
-  const end = rows.reduce((most, { start, event }) => Math.max(most, start + (isTimed ? (event.duration ?? 0) : 0)), 0) || 1;
+  const end =
+    HEADROOM *
+      rows.reduce((most, { start, event }) => Math.max(most, start + (isTimed ? (event.duration ?? 0) : 0)), 0) || 1;
   const lane = (/** @type {(typeof rows)[0]} */ { event, start, isLast }) => {
     const style = `left: ${(100 * start) / end}%; width: ${isTimed ? (100 * (event.duration ?? 0)) / end : 0}%`;
     return h("div", { class: "lane", "aria-hidden": true }, h("span", { class: isLast && "bad", style }));
@@ -54,17 +56,28 @@ function boundMissed(missed) {
 function violationInFull(violation) {
   const { file, line, session, reason, missed } = violation;
   const place = h("p", { class: "hint" }, `${file}:${line}`, session && `, session ${session}`);
-  return h("div", { class: "violation" }, h("p", { class: "reason" }, reason), place, timeline(violation), missed.map(boundMissed));
+  return h(
+    "div",
+    { class: "violation" },
+    h("p", { class: "reason" }, reason),
+    place,
+    timeline(violation),
+    missed.map(boundMissed),
+  );
 }
 
 /** @param {Invariant} invariant */
 function violatedCard({ name, invariant, examples, violations, verdict }) {
-  const count = badge(verdict === "violated" ? "bad" : "quiet", plural(violations, verdict === "violated" ? "violation" : "tolerated violation"));
+  const count = badge(
+    verdict === "violated" ? "bad" : "quiet",
+    plural(violations, verdict === "violated" ? "violation" : "tolerated violation"),
+  );
   return card(
     [h("span", { class: "name title" }, name), count],
     name !== invariant && h("pre", {}, invariant),
     paged(examples, (page) => page.map(violationInFull), { size: 5 }),
-    examples.length < violations && h("p", { class: "hint" }, `These are the first ${number(examples.length)}; --examples asks for more.`),
+    examples.length < violations &&
+      h("p", { class: "hint" }, `These are the first ${number(examples.length)}; --examples asks for more.`),
   );
 }
 
@@ -79,7 +92,7 @@ function unexplainedCard({ unexplained, examples }) {
         ["Session", (it) => it.session, "name"],
         ["Step", (it) => number(it.step), "figure"],
         ["Event", eventName, "name"],
-        ["Why", (it) => it.reason],
+        ["Why", (it) => prose(it.reason)],
       ],
       { text: (it) => `${it.session} ${it.input} ${it.reason}` },
     ),
@@ -104,17 +117,31 @@ function logInFull({ events, sessions, skipped, invariants, model, warnings }) {
   const tiles = [
     tile("Events", number(events), skipped > 0 && `${plural(skipped, "line")} skipped`),
     tile("Sessions", number(sessions), model && `${number(model.unexplained)} not explained by the model`),
-    invariants.length > 0 && tile("Violations", number(sum(invariants, (it) => it.violations)), `of ${plural(invariants.length, "invariant")}`),
+    invariants.length > 0 &&
+      tile(
+        "Violations",
+        number(sum(invariants, (it) => it.violations)),
+        `of ${plural(invariants.length, "invariant")}`,
+      ),
   ];
   const show = (/** @type {Invariant[]} */ page) => h("div", { class: "stack" }, page.map(violatedCard));
   return [
     h("div", { class: "tiles" }, tiles),
-    warnings.map((warning) => h("p", { class: "note" }, badge("warn", "warning"), warning)),
+    warnings.map((warning) => h("p", { class: "note" }, badge("warn", "warning"), prose(warning))),
     invariants.length > 0 && card("Invariants", summary),
     model && model.unexplained > 0 && unexplainedCard(model),
-    paged(ordered.filter((it) => it.examples.length), show, { size: 10, text: (it) => it.name }),
+    paged(
+      ordered.filter((it) => it.examples.length),
+      show,
+      { size: 10, text: (it) => it.name },
+    ),
   ];
 }
 
 /** @type {View} */
-export const logs = { name: "logs", title: "Logs", isShown: data.logs.length > 0, show: () => data.logs.map(logInFull) };
+export const logs = {
+  name: "logs",
+  title: "Logs",
+  isShown: data.logs.length > 0,
+  show: () => data.logs.map(logInFull),
+};

@@ -8,13 +8,18 @@ import { mutants } from "./mutants.js";
 import { overview, verdicts } from "./overview.js";
 import { button } from "./parts.js";
 import { requirements } from "./requirements.js";
+import { searches } from "./searches.js";
 import { tests } from "./tests.js";
 import { times } from "./times.js";
 import { transitions } from "./transitions.js";
 import { number } from "./words.js";
 
-const views = [overview, failures, tests, transitions, requirements, times, logs, mutants].filter((view) => view.isShown);
-const tabs = views.map(({ name, title, count }) => h("a", { href: `#${name}` }, title, count !== undefined && h("small", {}, number(count))));
+const views = [searches, overview, failures, tests, transitions, requirements, times, logs, mutants].filter(
+  (it) => it.isShown,
+);
+const tabs = views.map(({ name, title, count }) =>
+  h("a", { href: `#${name}` }, title, count !== undefined && h("small", {}, number(count))),
+);
 const main = h("main", { tabindex: -1 });
 
 function route() {
@@ -33,7 +38,12 @@ function switchTheme() {
   style.colorScheme = isDark ? "light" : "dark";
 }
 
-const headline = [h("h1", {}, data.title), verdicts(), h("span", { class: "spacer" }), button("◐", "Switch between light and dark", switchTheme)];
+const headline = [
+  h("h1", {}, data.title),
+  verdicts(),
+  h("span", { class: "spacer" }),
+  button("◐", "Switch between light and dark", switchTheme),
+];
 document.body.append(
   h("header", {}, h("div", { class: "tools" }, headline), h("nav", { "aria-label": "Parts of the report" }, tabs)),
   main,

@@ -2,7 +2,7 @@
 
 import { data } from "./data.js";
 import { h } from "./dom.js";
-import { badge, bar, card, table } from "./parts.js";
+import { badge, bar, card, prose, table } from "./parts.js";
 import { number, percent, plural } from "./words.js";
 
 /**
@@ -16,7 +16,7 @@ function mutantsCard(title, list) {
       ["Transition", (it) => it.transition, "name"],
       ["From", (it) => it.from, "name"],
       ["Fault", (it) => it.fault],
-      ["Change", (it) => [it.change, it.reason && h("p", { class: "hint" }, it.reason)]],
+      ["Change", (it) => [prose(it.change), h("p", { class: "hint" }, prose(it.reason))]],
     ],
     { size: 15, text: (it) => Object.values(it).join(" ") },
   );
@@ -33,13 +33,26 @@ function scoreInFull(score) {
       ["Killed", (it) => number(it.killed), "figure"],
       ["Survived", (it) => number(it.survived), "figure"],
       ["Equivalent", (it) => number(it.equivalent), "figure"],
-      ["", (it) => bar([["covered", it.killed], ["survived", it.survived], ["infeasible", it.equivalent]]), "wide"],
+      [
+        "",
+        (it) =>
+          bar([
+            ["covered", it.killed],
+            ["survived", it.survived],
+            ["infeasible", it.equivalent],
+          ]),
+        "wide",
+      ],
       ["Score", (it) => h("b", {}, percent(it.score)), "figure"],
     ],
   );
-  const sample = score.possible > score.mutants && h("p", { class: "hint" }, `Drawn at random from ${plural(score.possible, "mutant")}.`);
+  const sample =
+    score.possible > score.mutants &&
+    h("p", { class: "hint" }, `Drawn at random from ${plural(score.possible, "mutant")}.`);
   return [
-    score.false_alarms?.map((name) => h("p", { class: "note" }, badge("warn", "false alarm"), `The model's own traffic violates ${name}.`)),
+    score.false_alarms?.map((name) =>
+      h("p", { class: "note" }, badge("warn", "false alarm"), `The model's own traffic violates ${name}.`),
+    ),
     card("Mutants by fault", tallies, sample),
     mutantsCard("Survivors", score.survivors),
     mutantsCard("Proved equivalent, and set aside", score.set_aside),
@@ -47,4 +60,9 @@ function scoreInFull(score) {
 }
 
 /** @type {View} */
-export const mutants = { name: "mutants", title: "Mutants", isShown: data.scores.length > 0, show: () => data.scores.map(scoreInFull) };
+export const mutants = {
+  name: "mutants",
+  title: "Mutants",
+  isShown: data.scores.length > 0,
+  show: () => data.scores.map(scoreInFull),
+};

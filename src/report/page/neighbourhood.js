@@ -7,6 +7,7 @@ import { number, plural } from "./words.js";
 
 const FIRST_ROWS = 6;
 const MORE_ROWS = 50;
+const FEWEST_CELLS = 20;
 const MOST_CELLS = 900;
 
 /**
@@ -19,7 +20,11 @@ function rows(transitions, current, row) {
   const ordered = [...transitions.filter(isCurrent), ...byUrgency(transitions.filter((it) => !isCurrent(it)))];
   const list = h("ul");
   const show = (/** @type {number} */ count) => {
-    const more = h("button", { class: "plain", onclick: () => show(count + MORE_ROWS) }, `${number(ordered.length - count)} more`);
+    const more = h(
+      "button",
+      { class: "plain", onclick: () => show(count + MORE_ROWS) },
+      `${number(ordered.length - count)} more`,
+    );
     fill(list, ordered.slice(0, count).map(row), count < ordered.length && h("li", { class: "more" }, more));
     if (count > FIRST_ROWS) list.children[count - MORE_ROWS].querySelector("a")?.focus();
   };
@@ -52,7 +57,7 @@ export function neighbourhood(hasMap) {
     show(state, []);
     /** @type {HTMLElement | null} */ (around.querySelector(".centre"))?.focus({ preventScroll: true });
   };
-  const map = hasMap && hasCoverage ? stateMap(visit) : undefined;
+  const map = hasMap && hasCoverage && data.states.length >= FEWEST_CELLS ? stateMap(visit) : undefined;
   /**
    * @param {number} state
    * @param {number[]} current
@@ -63,12 +68,18 @@ export function neighbourhood(hasMap) {
       const { [end]: other, label, id, status } = data.transitions[index];
       const name = stateName(other);
       const far = other === undefined ? h("span", {}, name) : h("button", { onclick: () => visit(other) }, name);
-      const arrow = h("a", { href: `#transitions/${index}`, title: id }, hasCoverage && statusMark(status), label || id);
+      const arrow = h(
+        "a",
+        { href: `#transitions/${index}`, title: id },
+        hasCoverage && statusMark(status),
+        label || id,
+      );
       const kind = `${hasCoverage ? status : ""} ${current.includes(index) ? "here" : ""}`;
       return h("li", { class: kind }, end === "from" ? [far, h("i"), arrow, h("i")] : [h("i"), arrow, h("i"), far]);
     };
     const { name, graph, parent } = data.states[state];
-    const outer = parent !== undefined && h("button", { class: "plain", onclick: () => visit(parent) }, `in ${stateName(parent)}`);
+    const outer =
+      parent !== undefined && h("button", { class: "plain", onclick: () => visit(parent) }, `in ${stateName(parent)}`);
     // A jump, or a transition of an outer state, also leads here.
     const entries = [...new Set([...entering[state], ...current.filter((it) => !leaving[state].includes(it))])];
     fill(

@@ -3,7 +3,7 @@
 import { BY_URGENCY, STATUSES, byUrgency, data, hasCoverage } from "./data.js";
 import { diagram } from "./diagram.js";
 import { h } from "./dom.js";
-import { badge, bar, card, statusBadge, statusMark, table, tile, transitionLink } from "./parts.js";
+import { badge, bar, card, prose, statusBadge, statusMark, table, tile, transitionLink } from "./parts.js";
 import { number, percent, plural, sum } from "./words.js";
 
 const invariants = data.logs.flatMap((log) => log.invariants);
@@ -23,7 +23,10 @@ function ended(outcome) {
 /** What the results come to. */
 export function verdicts() {
   const unknown = data.runs.length ? having("unknown") : sum(data.suites, (suite) => suite.unknown.length);
-  const [survived, idle] = [sum(data.scores, (it) => it.survived), invariants.filter((it) => it.verdict !== "passed").length];
+  const [survived, idle] = [
+    sum(data.scores, (it) => it.survived),
+    invariants.filter((it) => it.verdict !== "passed").length,
+  ];
   /** @type {[unknown, Tone, string][]} */
   const findings = [
     [data.failures.length, "bad", plural(data.failures.length, "failure")],
@@ -53,36 +56,73 @@ function tiles() {
   const shards = data.runs.filter((run) => run.shard).length;
   return [
     hasCoverage
-      ? tile("Transitions covered", percent(having("covered"), all), `${number(having("covered"))} of ${number(all)}`, "transitions")
+      ? tile(
+          data.runs.length ? "Transitions passed" : "Transitions covered",
+          percent(having("covered"), all),
+          `${number(having("covered"))} of ${number(all)}`,
+          "transitions",
+        )
       : all > 0 && tile("Transitions", number(all), `among ${plural(data.states.length, "state")}`, "transitions"),
     data.tests.length > 0 && [
-      tile("Tests", number(data.tests.length), outcomes.map((it) => `${number(ended(it))} ${it}`).join(", ") || "planned", "tests"),
-      tile("Steps", number(steps), [shards > 0 && `in ${plural(shards, "shard")} `, explored > 0 && `and ${number(explored)} exploring`]),
+      tile(
+        "Tests",
+        number(data.tests.length),
+        outcomes.map((it) => `${number(ended(it))} ${it}`).join(", ") || "planned",
+        "tests",
+      ),
+      tile("Steps", number(steps), [
+        shards > 0 && `in ${plural(shards, "shard")} `,
+        explored > 0 && `and ${number(explored)} exploring`,
+      ]),
     ],
     data.failures.length > 0 && tile("Failures", number(data.failures.length), "each with a reproduction", "failures"),
     data.suites.map(({ cost, lower_bound, covered, targets }) => [
-      tile("Cost", number(cost), cost <= lower_bound ? "proved optimal" : `no suite costs less than ${number(lower_bound)}`),
+      tile(
+        "Cost",
+        number(cost),
+        cost <= lower_bound ? "proved optimal" : `no suite costs less than ${number(lower_bound)}`,
+      ),
       (targets !== all || covered !== having("covered")) &&
         tile("Targets covered", percent(covered, targets), `${number(covered)} of ${number(targets)}`),
     ]),
     data.logs.map((log) => tile("Events", number(log.events), `in ${plural(log.sessions, "session")}`, "logs")),
-    invariants.length > 0 && tile("Invariants", number(invariants.length), `${number(violated.length)} violated`, "logs"),
-    data.scores.map((it) => tile("Mutation score", percent(it.score), `${number(it.killed)} killed, ${number(it.survived)} survived`, "mutants")),
+    invariants.length > 0 &&
+      tile("Invariants", number(invariants.length), `${number(violated.length)} violated`, "logs"),
+    data.scores.map((it) =>
+      tile(
+        "Mutation score",
+        percent(it.score),
+        `${number(it.killed)} killed, ${number(it.survived)} survived`,
+        "mutants",
+      ),
+    ),
   ];
 }
 
 function coverage() {
   const parts = [...BY_URGENCY].reverse().map((status) => /** @type {[Status, number]} */ ([status, having(status)]));
-  const figures = parts.map(([status, count]) => count > 0 && statusBadge(status, `${number(count)} ${STATUSES[status].word}`));
+  const figures = parts.map(
+    ([status, count]) => count > 0 && statusBadge(status, `${number(count)} ${STATUSES[status].word}`),
+  );
   return card("Transitions", bar(parts), h("div", { class: "legend" }, figures));
 }
 
 /** @param {number[]} troubled */
 function troubles(troubled) {
   const of = (/** @type {number} */ index) => data.transitions[index];
-  const describe = (/** @type {number} */ index) => [transitionLink(index), h("p", { class: "hint" }, of(index).reason)];
+  const describe = (/** @type {number} */ index) => [
+    transitionLink(index),
+    h("p", { class: "hint" }, prose(of(index).reason)),
+  ];
   const text = (/** @type {number} */ index) => `${of(index).id} ${of(index).status} ${of(index).reason}`;
-  const list = table(troubled, [["", (it) => statusMark(of(it).status), "narrow"], ["Transition", describe]], { size: 8, text });
+  const list = table(
+    troubled,
+    [
+      ["", (it) => statusMark(of(it).status), "narrow"],
+      ["Transition", describe],
+    ],
+    { size: 8, text },
+  );
   return card("Needs attention", h("div", { class: "headless" }, list));
 }
 
@@ -93,8 +133,18 @@ function otherTargets() {
   const targets = kinds
     .flatMap((status) => data.suites.flatMap((suite) => suite[status].map((it) => ({ ...it, status }))))
     .filter(({ target }) => !told.has(target));
-  const describe = (/** @type {(typeof targets)[0]} */ it) => [h("span", { class: "name" }, it.target), h("p", { class: "hint" }, it.reason)];
-  const list = table(targets, [["", (it) => statusBadge(it.status), "narrow"], ["Target", describe]], { size: 8, text: (it) => it.target });
+  const describe = (/** @type {(typeof targets)[0]} */ it) => [
+    h("span", { class: "name" }, it.target),
+    h("p", { class: "hint" }, prose(it.reason)),
+  ];
+  const list = table(
+    targets,
+    [
+      ["", (it) => statusBadge(it.status), "narrow"],
+      ["Target", describe],
+    ],
+    { size: 8, text: (it) => it.target },
+  );
   return targets.length > 0 && card("Targets not covered", h("div", { class: "headless" }, list));
 }
 
@@ -106,9 +156,10 @@ export const overview = {
   show() {
     const troubled = byUrgency([...data.transitions.keys()].filter((index) => data.transitions[index].reason));
     const side = [hasCoverage && coverage(), troubled.length > 0 && troubles(troubled), otherTargets()];
-    const { element, point } = diagram({ hasMap: true });
+    const { element, point } = diagram({ isOverview: true });
     const failed = troubled.find((index) => data.transitions[index].status === "failed");
-    if (failed !== undefined) point({ states: [data.transitions[failed].from ?? data.transitions[failed].to], transitions: [] });
+    if (failed !== undefined)
+      point({ states: [data.transitions[failed].from ?? data.transitions[failed].to], transitions: [] });
     return [
       data.notes.map((note) => h("p", { class: "note" }, badge("warn", "incomplete"), note)),
       h("div", { class: "tiles" }, tiles()),

@@ -4,6 +4,8 @@ import { STATUSES, data } from "./data.js";
 import { fill, h } from "./dom.js";
 import { number, span, time } from "./words.js";
 
+/** A scale of times runs on by this factor past the greatest. */
+export const HEADROOM = 1.08;
 const TONE_MARKS = { good: "✓", bad: "✕", warn: "?", quiet: "○" };
 
 /**
@@ -23,6 +25,26 @@ export function statusBadge(status, text = STATUSES[status].word) {
 export function statusMark(status) {
   const { mark, word } = STATUSES[status];
   return h("span", { class: `mark ${status}`, role: "img", "aria-label": word, title: word }, mark);
+}
+
+/**
+ * A message, with what it quotes in backticks set as code.
+ * @param {string | undefined} text
+ */
+export function prose(text = "") {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+}
+
+/**
+ * Terms with their values. Those without one are left out.
+ * @param {[string, Child][]} rows
+ */
+export function terms(rows) {
+  return h(
+    "dl",
+    {},
+    rows.map(([term, value]) => value && [h("dt", {}, term), h("dd", { class: "name" }, value)]),
+  );
 }
 
 /** @param {number} index */
@@ -66,7 +88,7 @@ export function bar(parts) {
  * @param {{worst: number, least?: number, most?: number, medians?: number[]}} times
  */
 export function gauge([low, high], { worst, least = worst, most = worst, medians = [] }) {
-  const end = 1.08 * Math.max(most, low, high === Infinity ? 0 : high) || 1;
+  const end = HEADROOM * Math.max(most, low, high === Infinity ? 0 : high) || 1;
   const at = (/** @type {number} */ from, to = from) =>
     `left: ${(100 * from) / end}%; width: ${(100 * (Math.min(to, end) - from)) / end}%`;
   const isOutside = worst < low || worst > high;
@@ -126,8 +148,18 @@ export function button(sign, label, onclick) {
  * @param {{size?: number, text?: (row: T) => string}} [options]
  */
 export function table(rows, columns, options) {
-  const head = () => h("tr", {}, columns.map(([heading, , kind]) => h("th", { scope: "col", class: kind }, heading)));
-  const row = (/** @type {T} */ row) => h("tr", {}, columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))));
+  const head = () =>
+    h(
+      "tr",
+      {},
+      columns.map(([heading, , kind]) => h("th", { scope: "col", class: kind }, heading)),
+    );
+  const row = (/** @type {T} */ row) =>
+    h(
+      "tr",
+      {},
+      columns.map(([, cell, kind]) => h("td", { class: kind }, cell(row))),
+    );
   const show = (/** @type {T[]} */ page) =>
     h("div", { class: "scroll" }, h("table", {}, h("thead", {}, head()), h("tbody", {}, page.map(row))));
   return paged(rows, show, options);

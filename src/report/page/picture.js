@@ -5,7 +5,9 @@ import { h, reveal, svg } from "./dom.js";
 import { button } from "./parts.js";
 
 /** Missing for a model that is too large to draw whole. */
-export const drawing = /** @type {HTMLTemplateElement} */ (document.getElementById("picture")).content.querySelector("svg");
+export const drawing = /** @type {HTMLTemplateElement} */ (document.getElementById("picture")).content.querySelector(
+  "svg",
+);
 /** Below this scale, the labels cannot be read. */
 const LEGIBLE = 0.72;
 
@@ -22,7 +24,10 @@ function colour(picture) {
     const status = worst(transitions);
     if (!transitions.length) continue;
     const box = element.querySelector("rect");
-    if (hasCoverage || status !== "untested") element.classList.add(status);
+    // A line that is in use is not drawn as idle for the sake of one of its labels.
+    const isIdle = status === "infeasible" || status === "untested";
+    const isUsed = !box && transitions.some((it) => data.transitions[it].status === "covered");
+    if (hasCoverage || status !== "untested") element.classList.add(isIdle && isUsed ? "covered" : status);
     if (!box) continue;
     const place = { x: box.x.baseVal.value + 9.5, y: box.y.baseVal.value + 15 };
     const mark = hasCoverage || status !== "untested" ? STATUSES[status].mark : "•";
@@ -35,8 +40,11 @@ function colour(picture) {
   }
 }
 
-/** @param {SVGSVGElement} original */
-export function wholePicture(original) {
+/**
+ * @param {SVGSVGElement} original
+ * @param {boolean} isOverview It may then be taller than the window.
+ */
+export function wholePicture(original, isOverview) {
   const picture = document.importNode(original, true);
   const { width, height } = picture.viewBox.baseVal;
   colour(picture);
@@ -44,10 +52,14 @@ export function wholePicture(original) {
   box.onpointermove = (event) => {
     if (event.buttons === 1 && event.pointerType === "mouse") box.scrollBy(-event.movementX, -event.movementY);
   };
+  const tallest = isOverview ? 1100 : Math.max(360, innerHeight - 230);
+  box.style.maxHeight = `${tallest}px`;
   let scale = 0;
-  const fitting = () => Math.min(1.1, (box.clientWidth - 8) / width, (0.72 * innerHeight - 8) / height);
+  const fitting = () => Math.min(1.1, (box.clientWidth - 8) / width, (tallest - 8) / height);
   const zoom = (/** @type {number} */ to) => {
-    const middle = [box.scrollLeft + box.clientWidth / 2, box.scrollTop + box.clientHeight / 2].map((it) => it / (scale || 1));
+    const middle = [box.scrollLeft + box.clientWidth / 2, box.scrollTop + box.clientHeight / 2].map(
+      (it) => it / (scale || 1),
+    );
     scale = Math.min(3, Math.max(0.05, to));
     picture.style.width = `${width * scale}px`;
     picture.style.height = `${height * scale}px`;
@@ -66,8 +78,11 @@ export function wholePicture(original) {
       ...transitions.map((it) => `[data-arrows~="${it}"]`),
       ...states.map((it) => `[data-node="${it}"]`),
     ].flatMap((selector) => [...picture.querySelectorAll(selector)]);
-    parts.forEach((element) => element.classList.add("here"));
-    reveal(box, parts.find((element) => element.matches(".label, .node")));
+    parts.forEach((element) => element.classList.toggle("here", !isOverview));
+    reveal(
+      box,
+      parts.find((element) => element.matches(".label, .node")),
+    );
   };
   return { element: box, tools, point };
 }

@@ -20,7 +20,12 @@ export function stepTable(test, first, last) {
       "tr",
       { "data-step": step, class: isFailing && "failing" },
       h("td", { class: "figure" }, number(step)),
-      h("td", { class: "name" }, action || data.transitions[transitions[0]].id, isFailing && [" ", badge("bad", "failed")]),
+      h(
+        "td",
+        { class: "name" },
+        action || data.transitions[transitions[0]].id,
+        isFailing && [" ", badge("bad", "failed")],
+      ),
       expects && h("td", { class: "name" }, expectation),
       h("td", { class: "name" }, to),
     );

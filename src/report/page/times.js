@@ -30,14 +30,21 @@ function merged() {
   return [...rows.values()].sort((a, b) => strain(b) - strain(a));
 }
 
+/** @param {Times} times */
+function timeVerdict(times) {
+  if (strain(times) <= 1) return badge("good", `${percent(strain(times))} of the bound`);
+  const isBlamed = (/** @type {Failure} */ { kind, transition = -1 }) =>
+    kind === "takes" && data.transitions[transition]?.id === times.transition;
+  const word = times.worst < times.window[0] ? "too fast" : "too slow";
+  return data.failures.some(isBlamed) ? badge("bad", word) : badge("warn", `${word}, but no failure`);
+}
+
 /** @type {View} */
 export const times = {
   name: "times",
   title: "Response times",
   isShown: data.times.length > 0,
   show() {
-    const verdict = (/** @type {Times} */ it) =>
-      strain(it) > 1 ? badge("bad", it.worst < it.window[0] ? "too fast" : "too slow") : badge("good", `${percent(strain(it))} of the bound`);
     const list = table(
       merged(),
       [
@@ -47,11 +54,12 @@ export const times = {
         ["Worst", (it) => time(it.worst), "figure"],
         ["Its window", (it) => span(it.window), "figure"],
         ["", (it) => gauge(it.window, it), "wide"],
-        ["", verdict, "narrow"],
+        ["", timeVerdict, "narrow"],
       ],
       { text: (it) => it.transition },
     );
-    const key = "The box is the window, the line runs from the fastest reply to the slowest, the tick is the median and the dot is the worst.";
+    const key =
+      "The box is the window, the line runs from the fastest reply to the slowest, the tick is the median and the dot is the worst.";
     return card("Response times against their bounds", list, h("p", { class: "hint" }, key));
   },
 };

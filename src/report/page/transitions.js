@@ -3,7 +3,7 @@
 import { byUrgency, data, hasCoverage, stateName, walks } from "./data.js";
 import { diagram } from "./diagram.js";
 import { h } from "./dom.js";
-import { card, statusBadge, table, transitionLink } from "./parts.js";
+import { card, prose, statusBadge, table, terms, transitionLink } from "./parts.js";
 import { number, plural } from "./words.js";
 
 const MOST_USES = 12;
@@ -14,10 +14,17 @@ const MOST_USES = 12;
  */
 function uses(index) {
   const takes = data.moves.map((move) => move.transitions.includes(index));
-  const found = walks.map((test, at) => [at, test.steps.findIndex((move) => takes[move]) + 1]).filter(([, step]) => step > 0);
+  const found = walks
+    .map((test, at) => [at, test.steps.findIndex((move) => takes[move]) + 1])
+    .filter(([, step]) => step > 0);
   const link = (/** @type {number[]} */ [at, step]) =>
     h("div", {}, h("a", { href: `#tests/${at}/${step}` }, `${walks[at].name}, step ${number(step)}`));
-  return found.length > 0 && [found.slice(0, MOST_USES).map(link), found.length > MOST_USES && `and ${plural(found.length - MOST_USES, "more test")}`];
+  return (
+    found.length > 0 && [
+      found.slice(0, MOST_USES).map(link),
+      found.length > MOST_USES && `and ${plural(found.length - MOST_USES, "more test")}`,
+    ]
+  );
 }
 
 /** @param {number} index */
@@ -32,13 +39,12 @@ function transitionInFull(index) {
     ["To", stateName(to)],
     ["Label", label],
     ["Requirements", requirements?.join(", ")],
-    ["Why", failure < 0 ? reason : h("a", { href: `#failures/${failure}` }, reason)],
+    ["Why", reason && (failure < 0 ? prose(reason) : h("a", { href: `#failures/${failure}` }, prose(reason)))],
     ["Taken", count > 0 && plural(count, "time")],
     ["In", uses(index)],
   ];
-  const list = h("dl", {}, rows.map(([term, value]) => value && [h("dt", {}, term), h("dd", { class: "name" }, value)]));
   const title = [h("span", { class: "name title" }, id), (hasCoverage || reason) && statusBadge(status)];
-  return h("div", { class: "columns" }, picture.element, card(title, list));
+  return h("div", { class: "columns" }, picture.element, card(title, terms(rows)));
 }
 
 /** @type {View} */
@@ -49,7 +55,8 @@ export const transitions = {
   isShown: data.transitions.length > 0,
   show(chosen) {
     const of = (/** @type {number} */ index) => data.transitions[index];
-    const text = (/** @type {number} */ it) => [of(it).id, of(it).status, of(it).label, stateName(of(it).from), stateName(of(it).to)].join(" ");
+    const text = (/** @type {number} */ it) =>
+      [of(it).id, of(it).status, of(it).label, stateName(of(it).from), stateName(of(it).to)].join(" ");
     const list = table(
       byUrgency([...data.transitions.keys()]),
       [

@@ -193,6 +193,16 @@ interface Score extends Tally {
   false_alarms?: string[];
 }
 
+interface Search {
+  algorithm: string;
+  users: string[];
+  mutants: number;
+  stop: string;
+  generations: { faults: number; fitness?: number }[];
+  front: { size: number; faults: number; representativity: number[]; invariants: string[] }[];
+  chosen: number;
+}
+
 /** A tab. `show` gets the numbers that follow its name in the address. */
 interface View {
   name: string;

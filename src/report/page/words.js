@@ -26,7 +26,11 @@ export function percent(part, whole = 1) {
 /** @param {number} milliseconds */
 export function time(milliseconds) {
   if (milliseconds >= 120_000) {
-    const parts = [Math.floor(milliseconds / 3_600_000), Math.floor(milliseconds / 60_000) % 60, (milliseconds % 60_000) / 1000];
+    const parts = [
+      Math.floor(milliseconds / 3_600_000),
+      Math.floor(milliseconds / 60_000) % 60,
+      (milliseconds % 60_000) / 1000,
+    ];
     return parts.flatMap((part, unit) => (part ? number(part) + ["h", "min", "s"][unit] : [])).join(" ");
   }
   return milliseconds >= 1000 ? `${number(milliseconds / 1000)}s` : `${number(milliseconds)}ms`;
