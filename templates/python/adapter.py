@@ -1,6 +1,7 @@
 """The glue between model.yaml and the system: a method for each input, which tells what the system did."""
 
 from cart import Cart
+
 from traipse import Adapter, FakeClock, Reply, serve
 
 
