@@ -2,13 +2,13 @@
 
 mod check;
 mod convert;
-mod export;
 mod draw;
+mod export;
 mod generate;
 mod init;
 mod monitor;
 mod paths;
 mod project;
-mod run;
 mod report;
+mod run;
 mod solve;

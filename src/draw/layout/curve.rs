@@ -28,5 +28,6 @@ pub fn through(points: &[Point]) -> Vec<Point> {
 pub fn beside(block: Rect) -> Vec<Point> {
     let (x, y, reach) = (block.x + block.width, block.centre().y, LOOP_WIDTH - 4.0);
     let offsets = [(0.0, -8.0), (0.6, -8.0), (1.0, -9.0), (1.0, 0.0), (1.0, 9.0), (0.6, 8.0), (0.0, 8.0)];
-    offsets.map(|(out, down)| Point { x: x + out * reach, y: y + down }).into()
+    let squeeze = (block.height / 20.0).min(1.0);
+    offsets.map(|(out, down)| Point { x: x + out * reach, y: y + down * squeeze }).into()
 }
