@@ -102,6 +102,15 @@ pub struct Mapping {
 const SETTINGS: [&str; 8] =
     ["log-format", "pattern", "duration-unit", "time-format", "route", "ids", "keep-query", "sort"];
 
+/// A value in a saved file, without its quotes or a comment after it. In a pattern, `"` and `#` are ordinary.
+fn bare(value: &str) -> &str {
+    unquoted(unquoted(value.split(" #").next().unwrap_or_default(), '"'), '\'')
+}
+
+fn unquoted(value: &str, quote: char) -> &str {
+    value.trim().strip_prefix(quote).and_then(|rest| rest.strip_suffix(quote)).unwrap_or(value.trim())
+}
+
 impl Mapping {
     /// Takes the settings of a saved file: one `key = value` a line.
     pub fn load(&mut self, source: &Arc<Source>) -> Result<()> {
@@ -109,7 +118,9 @@ impl Mapping {
             if !line.is_empty() && !line.starts_with('#') {
                 let (key, value) = line.split_once(['=', ':']).unwrap_or((line, ""));
                 let start = line.as_ptr().addr() - source.text.as_ptr().addr();
-                self.set(key, value.trim()).map_err(|error| error.at(&source.place(start..start + line.len())))?;
+                let value =
+                    if key.trim().eq_ignore_ascii_case("pattern") { unquoted(value, '\'') } else { bare(value) };
+                self.set(key, value).map_err(|error| error.at(&source.place(start..start + line.len())))?;
             }
         }
         Ok(())

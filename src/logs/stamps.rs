@@ -76,6 +76,8 @@ impl Stamps {
             return Time::count(text, unit);
         }
         let unit = match str::from_utf8(text).ok()?.parse::<f64>().ok()? {
+            // Perhaps a spreadsheet's count of days.
+            number @ 36_500.0..55_000.0 if number.fract() != 0.0 => return None,
             1e8..9e9 => Time::SECOND,
             1e14..1e17 => Time::MICROSECOND,
             1e17.. => Time::NANOSECOND,
@@ -252,7 +254,9 @@ mod tests {
     #[test]
     fn nothing_is_guessed() {
         assert_eq!(read(None, "01/02/2024 10:00"), Err(Fault::Ambiguous));
-        for text in ["soon", "2016-02-30 10:00:00", "2016-03-13 25:00", "0001-01-01T00:00:00", "13 März 2016"] {
+        for text in
+            ["soon", "45296.375", "2016-02-30 10:00:00", "2016-03-13 25:00", "0001-01-01T00:00:00", "13 März 2016"]
+        {
             assert_eq!(read(None, text), Err(Fault::Unreadable), "{text}");
         }
         let mut stamps = Stamps::new(Spelling::default());

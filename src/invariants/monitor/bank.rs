@@ -101,14 +101,17 @@ impl<'a> Bank<'a> {
     fn fire(&mut self, station: usize, session: usize, event: u32, output_fits: bool, scene: &Scene) {
         let station = &self.layout.stations[station];
         let (rule, attempts) = (&mut self.rules[station.rule], &mut self.attempts);
-        let found = |parent| Match { session, event, parent };
+        let found = |parent| Match { session, event, parent, opener: NONE };
         if station.role == Role::Instant {
             return rule.judge([found(NONE); 2], output_fits, attempts, scene);
         }
         let slots = &mut self.slots[session * self.layout.width..][..self.layout.width];
         let parents = match (station.role, station.origin) {
             (Role::Scope { open }, _) => {
-                slots[station.slot] = if open == rule.invariant.from.is_none() { NONE } else { 0 };
+                slots[station.slot] = if rule.invariant.from.is_some() { NONE } else { 0 };
+                if open {
+                    attempts.push(&mut slots[station.slot], event, NONE);
+                }
                 return;
             }
             (Role::Sequel, _) => {
@@ -134,7 +137,15 @@ impl<'a> Bank<'a> {
         let Some([newest, oldest]) = parents else { return };
         let in_scope = || rule.scope.is_none_or(|scope| (slots[scope] == NONE) == rule.invariant.from.is_none());
         match station.role {
-            Role::Judge if in_scope() => rule.judge([found(newest), found(oldest)], output_fits, attempts, scene),
+            Role::Judge if in_scope() => {
+                let opener = rule.scope.map_or(NONE, |scope| slots[scope]);
+                rule.judge(
+                    [newest, oldest].map(|parent| Match { opener, ..found(parent) }),
+                    output_fits,
+                    attempts,
+                    scene,
+                );
+            }
             Role::Trigger if in_scope() => {
                 rule.matches += 1;
                 attempts.push(&mut slots[station.slot], event, newest);
@@ -223,7 +234,7 @@ impl<'a> Bank<'a> {
 }
 
 fn waiting_match(attempts: &Attempts, session: usize, attempt: u32) -> Match {
-    Match { session, event: attempts.at(attempt).event, parent: attempts.at(attempt).parent }
+    Match { session, event: attempts.at(attempt).event, parent: attempts.at(attempt).parent, opener: NONE }
 }
 
 /// When the gap after an event begins. A leading gap covers that event too.

@@ -61,7 +61,7 @@ pub struct Station {
 impl Station {
     #[inline]
     pub fn keeps_attempts(&self) -> bool {
-        matches!(self.role, Role::Relay | Role::Replace | Role::Queue | Role::Trigger)
+        matches!(self.role, Role::Relay | Role::Replace | Role::Queue | Role::Trigger | Role::Scope { open: true })
     }
 }
 
@@ -90,7 +90,7 @@ impl Layout {
     ) -> Rule<'a> {
         let any = Window::ANY;
         let scope = (invariant.from.is_some() || invariant.until.is_some()).then_some(self.width);
-        self.width += usize::from(scope.is_some());
+        self.width += usize::from(scope.is_some() && invariant.from.is_none());
         let (role, origin) = (Role::Silent, Origin::Head);
         let plain = Station { rule, role, origin, slot: 0, gap: any, next_gap: any, takes: any, span: None };
         let mut add = |layout: &mut Self, input: &NameSet, output: &NameSet, bit: Bit, station: Station| {

@@ -49,7 +49,7 @@ pub struct Violation {
     /// Everything in `missed`, in words.
     pub reason: String,
     pub missed: Vec<Missed>,
-    /// The events that matched, in order, and then a sequel that came too late.
+    /// The events that matched, in order, with the one that opened the scope of a reply or a sequel that came too late.
     pub events: Vec<Entry>,
     /// The number of the file, and the line.
     #[serde(skip)]

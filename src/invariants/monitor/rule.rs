@@ -13,6 +13,8 @@ pub struct Match {
     pub session: usize,
     pub event: u32,
     pub parent: u32,
+    /// The attempt that holds the `from` event, or [`NONE`].
+    pub opener: u32,
 }
 
 pub struct Rule<'a> {
@@ -21,7 +23,8 @@ pub struct Rule<'a> {
     /// alone follows it, and it is read back from the history when it is complete.
     pub head: Vec<Window>,
     pub head_is_timed: bool,
-    /// The slot that says whether the scope differs from how a session starts, if there is a scope.
+    /// The slot of its scope. With `from`, that holds the opening event while the scope is open. With `until` alone, it is
+    /// empty until the scope has closed.
     pub scope: Option<usize>,
     pub wall: bool,
     takes: Window,
@@ -162,8 +165,9 @@ impl<'a> Rule<'a> {
     fn record(&mut self, found: Match, sequel: u32, missed: Vec<Missed>, attempts: &Attempts, scene: &Scene) {
         let mut events: Vec<u32> = std::iter::once(found.event).chain(attempts.trail(found.parent)).collect();
         events.extend(scene.history.back_from(events[events.len() - 1]).take(self.head.len()).skip(1));
+        events.extend(attempts.trail(found.opener));
+        events.sort_unstable();
         events.dedup(); // an empty `*` at the start begins with the event that ends it
-        events.reverse();
         events.extend((sequel != NONE).then_some(sequel));
         let last = scene.history.at(found.event).event;
         let violation = Violation {

@@ -104,7 +104,11 @@ fn oracle(invariant: &Invariant, sessions: &[Vec<Row>], newest: i64) -> (usize, 
             let end = matched[matched.len() - 1];
             if in_scope(invariant, rows, end) {
                 matches.insert(rows[end].line);
-                matched.insert(0, start);
+                matched.push(start);
+                if let (Some(from), Demand::Reply { .. }) = (&invariant.from, &invariant.demand) {
+                    matched.extend(rows[..end].iter().rposition(|row| fits(from, row)));
+                }
+                matched.sort_unstable();
                 matched.dedup();
                 if fails(invariant, rows, start, end, newest) {
                     violations
