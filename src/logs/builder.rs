@@ -202,7 +202,10 @@ impl<'a> Builder<'a> {
     fn add_data(&mut self, text: &[u8], sheet: &Sheet, column: &mut Column) {
         let mut data = vec![Data::default(); sheet.lines.len()];
         let units = Units { has_semicolons: self.plan.units.has_semicolons, ..Units::default() };
-        for role in [Role::Wait, Role::Args, Role::Returns, Role::Outputs] {
+        for role in Role::ALL.map(|(role, _)| role).into_iter().skip(Role::Wait as usize) {
+            if self.plan.cells(role).is_empty() {
+                continue;
+            }
             let (text, values) = sheet.column(text, self.plan.cells(role), column);
             for ((data, &line), value) in data.iter_mut().zip(&sheet.lines).zip(values) {
                 let cell = &text[value.clone()];
@@ -210,9 +213,22 @@ impl<'a> Builder<'a> {
                 match role {
                     _ if cell.is_empty() => {}
                     Role::Wait => data.wait = self.duration(line, cell, units),
+                    Role::Tolerance => data.tolerance = self.duration(line, cell, units).unwrap_or_default(),
+                    Role::Error if is_absent(cell) || cell == b"false" || cell == b"0" => {}
+                    Role::Error => data.error = Some(String::from_utf8_lossy(cell).into()),
                     Role::Args => data.args = self.json(line, cell, role, "object").map(map),
                     Role::Returns => data.returns = self.json(line, cell, role, "object").map(map),
                     _ => data.outputs = self.json(line, cell, role, "list of names"),
+                }
+            }
+        }
+        if self.plan.format == Format::JsonLines
+            && let [field] = *self.plan.cells(Role::Output)
+        {
+            // Beside a wait, `""` says that there was no output. A cell that a record lacks is `0..0`.
+            for (data, row) in data.iter_mut().zip(sheet.cells.chunks(sheet.width)) {
+                if data.wait.is_some() && row[field].is_empty() && row[field].start > 0 {
+                    data.outputs.get_or_insert_default();
                 }
             }
         }

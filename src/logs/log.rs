@@ -52,6 +52,9 @@ pub struct Data {
     pub args: Option<Value>,
     pub returns: Option<Value>,
     pub outputs: Option<Box<[Arc<str>]>>,
+
+    pub error: Option<Box<str>>,
+    pub tolerance: Time,
 }
 
 /// Events in the order in which they were logged, with the names that they use.

@@ -25,10 +25,14 @@ pub enum Role {
     Args,
     Returns,
     Outputs,
+    /// Why a step failed.
+    Error,
+    /// How far off the times of a step may be.
+    Tolerance,
 }
 
 impl Role {
-    pub const ALL: [(Self, &str); 11] = [
+    pub const ALL: [(Self, &str); 13] = [
         (Self::Session, "session"),
         (Self::Input, "input"),
         (Self::Output, "output"),
@@ -40,6 +44,8 @@ impl Role {
         (Self::Args, "args"),
         (Self::Returns, "returns"),
         (Self::Outputs, "outputs"),
+        (Self::Error, "error"),
+        (Self::Tolerance, "tolerance"),
     ];
 
     pub fn name(self) -> &'static str {

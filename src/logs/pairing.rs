@@ -93,7 +93,7 @@ impl Pairing {
         *request = request.timed(event.duration().or_else(elapsed), request.timestamp());
         request.output = held.log.names.intern(&output);
         if let (Some(own), Some(data)) = (held.log.data.get_mut(index), data) {
-            (own.returns, own.outputs) = (data.returns, data.outputs);
+            (own.returns, own.outputs, own.error) = (data.returns, data.outputs, data.error);
         }
         (held.states[index], held.waiting) = (State::Complete, held.waiting - 1);
     }

@@ -161,6 +161,9 @@ impl<'a> Replay<'a> {
         stimulus: Stimulus,
         output: Option<&str>,
     ) -> Result<(), Failure> {
+        if let (Some(error), None) = (&data.error, output) {
+            return Err(Failure { reason: format!("the step failed: {error}"), state: None, transition: None });
+        }
         let (model, session) = (self.check.model, &mut self.sessions[session]);
         let last = std::mem::replace(&mut session.last, (event.timestamp(), event.duration()));
         let point = |time: Time| Interval::point(time.millis());
@@ -178,9 +181,9 @@ impl<'a> Replay<'a> {
             ..Observation::of(stimulus)
         };
         let judge = &mut self.judges[usize::from(self.shows_timeouts || data.wait.is_some())];
+        judge.jitter = self.check.tolerance.max(data.tolerance.millis());
         // Times are read to the nanosecond, and the model's are not rounded.
-        judge.tolerance = self.check.tolerance + Time::NANOSECOND.millis();
-        judge.jitter = self.check.tolerance;
+        judge.tolerance = judge.jitter + Time::NANOSECOND.millis();
         let taken = judge.step(&mut session.belief, &seen).map_err(|mismatch| Failure {
             reason: mismatch.explain(model),
             state: Some(model[mismatch.state].name.to_string()),

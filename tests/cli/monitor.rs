@@ -249,12 +249,16 @@ transitions:
         (slam(9000), "due after 10s"),
         (json!({"input": "put", "duration": 51}), "took 51ms"),
         (json!({"input": "put", "wait": 11_000}), "passed without it"),
+        (json!({"input": "put", "error": "jammed"}), "failed: jammed"),
+        (json!({"input": "put", "duration": 61, "tolerance": 10}), "took 61ms"),
+        (json!({"input": "after", "wait": 10_000, "output": ""}), "the output was none"),
         (json!({"input": "putt"}), "the nearest is `put`"),
     ] {
         let found = check(&[open.clone(), put(2), fault, put(0)], &[]);
         assert_eq!((&found["unexplained"], &found["examples"][0]["line"]), (&json!(1), &json!(3)));
         assert!(found["examples"][0]["reason"].as_str().unwrap().contains(reason), "{found}");
     }
+    assert_eq!(check(&[open.clone(), json!({"input": "put", "duration": 60, "tolerance": 10})], &[])["explained"], 2);
     assert_eq!(check(&[put(7), put(9)], &[])["examples"][0]["step"], 1);
     assert_eq!(check(&[put(7), put(9), slam(10_000), put(11)], &["--unknown-start"])["examples"][0]["step"], 4);
     let at = |input: &str, timestamp: u32| json!({"input": input, "timestamp": timestamp, "duration": 1});
