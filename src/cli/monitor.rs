@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, ValueEnum};
+use clap::{ArgGroup, Args};
 use serde_json::json;
 
 use super::Status;
 use super::logs::LogMapping;
 use super::model::ModelFiles;
-use super::output::{self, Output};
 use super::report::ReportFile;
+use super::output::{self, Output, TestFormat as Format};
 use super::terminal::{self, Terminal};
 use crate::diagnostic::Result;
 use crate::export::junit;
@@ -26,20 +26,6 @@ const EXAMPLES: &str = r#"Examples:
   traipse monitor app.log --pattern '(?<input>\w+) took (?<duration>\d+ms)' -e '? -> ? within 1s'
   traipse monitor run.jsonl --model shop.yaml --unknown-start
   traipse monitor access.log --invariants rules.txt --follow --expire 30min"#;
-
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
-    /// For people
-    #[default]
-    Text,
-    /// For programs
-    Json,
-    /// For CI servers
-    #[value(alias = "xml")]
-    Junit,
-}
-
-impl output::Format for Format {}
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]

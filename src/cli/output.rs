@@ -30,6 +30,21 @@ pub enum TextOrJson {
 
 impl Format for TextOrJson {}
 
+/// The formats of commands that test a system.
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum TestFormat {
+    /// For people
+    #[default]
+    Text,
+    /// For programs
+    Json,
+    /// For CI servers
+    #[value(alias = "xml")]
+    Junit,
+}
+
+impl Format for TestFormat {}
+
 /// The `-o` and `--format` options.
 #[derive(Args)]
 pub struct Output<F: Format = TextOrJson> {

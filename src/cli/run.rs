@@ -4,13 +4,13 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use clap::{ArgGroup, Args, ValueEnum};
+use clap::{ArgGroup, Args};
 
 use super::Status;
 use super::generate::Aims;
 use super::model::ModelFiles;
-use super::output::{self, Output};
 use super::report::ReportFile;
+use super::output::{self, Output, TestFormat as Format};
 use super::terminal::{self, Terminal};
 use crate::diagnostic::{Diagnostic, Result, Severity, plural};
 use crate::export::{junit, outcomes};
@@ -87,20 +87,6 @@ pub struct Run {
     #[command(flatten)]
     output: Output<Format>,
 }
-
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
-    /// For people
-    #[default]
-    Text,
-    /// For programs
-    Json,
-    /// For CI servers
-    #[value(alias = "xml")]
-    Junit,
-}
-
-impl output::Format for Format {}
 
 fn shard(text: &str) -> Result<(usize, usize), String> {
     let numbers =
