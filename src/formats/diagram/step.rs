@@ -82,7 +82,12 @@ impl Chart {
 
     /// Every way in which an input can be handled.
     pub fn on_input(&self, at: &Situation, trigger: Trigger) -> Result<Vec<Branch>> {
-        let branches = self.offer_within(ROOT, trigger, Branch { at: at.clone(), ..Branch::default() })?;
+        let handles = |node: &NodeId| self.nodes[*node].handlers.contains_key(&trigger);
+        let around = at.active.iter().copied().filter(handles).flat_map(|node| self.sketch.outward(node).step_by(2));
+        let mut concerned: Vec<NodeId> = around.collect();
+        concerned.sort_unstable_by_key(|&node| self.nodes[node].span.start);
+        concerned.dedup();
+        let branches = self.offer_within(ROOT, &concerned, trigger, Branch { at: at.clone(), ..Branch::default() })?;
         self.finish(branches)
     }
 
@@ -107,16 +112,21 @@ impl Chart {
         })
     }
 
-    /// Offers an input to each active state in `outer`: first to those inside it, and to itself only if they decline.
-    fn offer_within(&self, outer: NodeId, trigger: Trigger, branch: Branch) -> Result<Vec<Branch>> {
-        let is_child =
-            |&node: &NodeId| self.parent(self.parent(node)) == outer && (outer != ROOT || self.parent(node) == ROOT);
-        let children: Vec<NodeId> = branch.at.active.iter().copied().filter(is_child).collect();
+    /// Offers an input to the states in `outer`, and to itself only if they decline. `concerned` are the active states
+    /// that handle the input, and those around them.
+    fn offer_within(
+        &self,
+        outer: NodeId,
+        concerned: &[NodeId],
+        trigger: Trigger,
+        branch: Branch,
+    ) -> Result<Vec<Branch>> {
+        let children = concerned.iter().copied().filter(|&node| self.parent(self.parent(node)) == outer);
         let (selected, mut branches) = (branch.arrows.len(), vec![branch]);
         for child in children {
             let mut next = Vec::new();
             for branch in branches {
-                next.extend(self.offer_within(child, trigger, branch)?);
+                next.extend(self.offer_within(child, concerned, trigger, branch)?);
                 self.refuse_many(&next, child)?;
             }
             branches = next;

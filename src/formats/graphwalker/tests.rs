@@ -131,7 +131,7 @@ fn mistakes_are_located() {
     );
     let deep =
         format!("<graphml>{}{}</graphml>", "<graph><node id='n'>".repeat(50_000), "</node></graph>".repeat(50_000));
-    assert_refused(read("m.graphml", &deep), &["two nodes have the id `n`"]);
+    assert_refused(read("m.graphml", &deep), &["nests deeper"]);
 
     let one = |actions: &str, edge: Json| {
         models(json!([{"startElementId": "a", "actions": [actions], "vertices": [{"id": "a"}], "edges": [edge]}]))

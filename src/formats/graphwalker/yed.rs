@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::formats::default_name;
 use crate::source::Source;
 
+const MAX_DEPTH: usize = 200;
 /// The kinds of node that are vertices. Others, such as notes, are decoration.
 const SHAPES: [&str; 6] = ["ShapeNode", "GenericNode", "ImageNode", "TableNode", "GroupNode", "GenericGroupNode"];
 
@@ -29,6 +30,11 @@ pub fn read(source: &Arc<Source>) -> Result<Graph> {
     let root = document.root_element();
     if !root.has_tag_name("graphml") {
         return Err(error(root, "this XML is not GraphML").help("save the graph from yEd as `.graphml`"));
+    }
+    if let Some(node) =
+        members(root, "node").chain(members(root, "edge")).find(|it| it.ancestors().nth(MAX_DEPTH).is_some())
+    {
+        return Err(error(node, &format!("this nests deeper than the limit of {MAX_DEPTH}")));
     }
     let (actions, vertices, edges) = Default::default();
     let mut graph =
