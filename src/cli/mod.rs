@@ -6,9 +6,11 @@ mod convert;
 mod draw;
 mod generate;
 mod init;
+mod invariants;
 mod logs;
 mod model;
 mod monitor;
+mod mutate;
 mod output;
 mod paths;
 mod report;
@@ -17,6 +19,7 @@ mod solve;
 mod stopwatch;
 mod suite;
 mod terminal;
+mod users;
 
 use std::process::ExitCode;
 
@@ -57,6 +60,13 @@ enum Command {
     Completions(completions::Completions),
     /// Write the JSON Schema of a model, for editors
     Schema(completions::Schema),
+    /// Learn a user model from logs, or simulate users on a model
+    Users(Box<users::Users>),
+    /// Prove, write and breed invariants
+    #[command(subcommand)]
+    Invariants(Box<invariants::Invariants>),
+    /// Score a suite or invariants by the faults that they find
+    Mutate(mutate::Mutate),
 }
 
 /// How a command that did its job ended.
@@ -86,6 +96,9 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Init(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Schema(command) => command.run(),
+        Command::Users(command) => command.run(),
+        Command::Invariants(command) => command.run(),
+        Command::Mutate(command) => command.run(),
     }
 }
 

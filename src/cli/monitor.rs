@@ -16,8 +16,8 @@ use crate::diagnostic::Result;
 use crate::export::junit;
 use crate::logs::{Expiry, Request};
 use crate::passive::{self, Checks, ModelCheck, News, Preview};
-use crate::source::{Source, name_of};
-use crate::{invariants, time};
+use crate::source::name_of;
+use crate::time;
 
 const EXAMPLES: &str = r#"Examples:
   traipse monitor access.log --preview                  how the log is understood
@@ -75,9 +75,7 @@ impl Monitor {
         if let Some(length) = self.preview {
             return self.show_preview(Request { data: !self.model.is_empty(), ..request }, length);
         }
-        let inline = self.invariant.iter().map(|text| Ok(Source::new("--invariant", text)));
-        let sources = self.invariants.iter().map(Source::read).chain(inline);
-        let invariants = sources.map(|source| invariants::parse(&source?)).collect::<Result<Vec<_>>>()?.concat();
+        let invariants = super::invariants::read(&self.invariants, &self.invariant)?;
         let files = ModelFiles { files: self.model.clone(), start: None };
         let model = (!self.model.is_empty()).then(|| files.load()).transpose()?;
         let (anywhere, tolerance, examples) = (self.unknown_start, self.tolerance, self.examples.unwrap_or(100));

@@ -115,7 +115,12 @@ pub struct Belief {
 impl Belief {
     /// Just after a reset.
     pub fn start(model: &Model) -> Self {
-        Self { candidates: vec![Candidate { at: model.start(), captures: Captures::default() }] }
+        Self::at(model.start())
+    }
+
+    /// In this configuration, with nothing known of the values that it has captured.
+    pub fn at(at: Configuration) -> Self {
+        Self { candidates: vec![Candidate { at, captures: Captures::default() }] }
     }
 
     /// In any state, with any data.

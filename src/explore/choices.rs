@@ -48,7 +48,7 @@ impl Explorer<'_> {
     }
 
     /// Every list of arguments that differs at the chosen positions, if those are few.
-    fn all_arguments(&self, id: TransitionId, is_chosen: impl Fn(usize) -> bool) -> Option<Vec<Data>> {
+    pub fn all_arguments(&self, id: TransitionId, is_chosen: impl Fn(usize) -> bool) -> Option<Vec<Data>> {
         let mut all = vec![self.model.plainest_data(id)];
         for (position, parameter) in self.model.parameters(id).iter().enumerate() {
             if self.model[id].rules.fixed(position).is_none() && is_chosen(position) {

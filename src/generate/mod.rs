@@ -7,6 +7,7 @@ mod direct;
 mod extend;
 mod guarded;
 mod job;
+mod killing;
 mod merged;
 mod obstacles;
 mod relaxed;
@@ -37,6 +38,8 @@ pub enum Criterion {
     Conditions,
     /// The values at each limit in a guard
     Boundaries,
+    /// Every mutant that `mutate` makes, by a test that kills it
+    Mutants,
 }
 
 /// What [`generate`] is asked for.
@@ -99,9 +102,12 @@ pub fn generate(model: &Model, options: &Options, watch: &dyn Watch) -> Result<S
         return Ok(suite);
     }
     let job = Job::new(model, options, watch)?;
-    let plan = match direct::plan(&job)? {
+    let mut plan = match direct::plan(&job)? {
         Some(plan) => guarded::wait_less(&job, plan),
         None => guarded::plan(&job)?,
     };
+    if options.covers(Criterion::Mutants) {
+        killing::extend(&job, &mut plan)?;
+    }
     job.finish(plan)
 }

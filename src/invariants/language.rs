@@ -33,6 +33,30 @@ impl Window {
     pub fn is_bounded(self) -> bool {
         self != Self::ANY
     }
+
+    pub fn covers(self, other: Self) -> bool {
+        self.low <= other.low && other.high <= self.high
+    }
+
+    /// The times that lie in both, if there are any.
+    pub fn overlap(self, other: Self) -> Option<Self> {
+        Some(Self { low: self.low.max(other.low), high: self.high.min(other.high) })
+            .filter(|both| both.low <= both.high)
+    }
+
+    /// The least window that covers both.
+    pub fn hull(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+}
+
+/// The sums of a time from each.
+impl std::ops::Add for Window {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { low: self.low + other.low, high: self.high + other.high }
+    }
 }
 
 /// A name of an input or output, or a family of them.

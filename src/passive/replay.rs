@@ -8,9 +8,7 @@ use crate::diagnostic::{Result, nearest};
 use crate::logs::{Data, Entry, Event, Expiry, Log, NameId, Sessions, Time};
 use crate::model::{InputId, Model, TransitionId};
 use crate::script::{Interval, Value};
-
-/// The input of an event that is a timeout.
-const TIMEOUT: &str = "after";
+use crate::users::TIMEOUT;
 
 /// How to check a log against a model.
 #[derive(Clone, Copy)]

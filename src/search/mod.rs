@@ -74,7 +74,7 @@ impl Gene {
     }
 
     #[inline]
-    pub fn sample(self, rng: &mut Rng) -> f64 {
+    pub fn sample(self, rng: &mut impl rand::Rng) -> f64 {
         let half = if self.decimals == 0 { 0.5 } else { 0.0 };
         let share: f64 = rng.random();
         self.snap((self.low - half) * (1.0 - share) + (self.high + half) * share)

@@ -5,6 +5,7 @@ mod frame;
 mod image;
 mod linear;
 mod reason;
+mod runs;
 mod sketch;
 
 use std::rc::Rc;
