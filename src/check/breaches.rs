@@ -72,7 +72,8 @@ impl Checker<'_> {
 
     /// Whether the author means runs to go on from this state: it has exits, and is not named as final.
     fn must_go_on(&self, state: StateId) -> bool {
-        !self.model.leaving(state).is_empty() && !(self.model[state].is_final && self.names_finals)
+        let may_end = self.model[state].is_final && self.names_finals;
+        !may_end && !self.model.leaving(state).is_empty()
     }
 
     pub(super) fn is_stuck(&self, at: &Configuration) -> bool {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::explore::tests::{lenient, random_model, unfold};
+use crate::explore::tests::{random_model, unfold};
 use crate::model::tests::model;
 
 /// Each finding as `kind@line:steps message`.
@@ -119,7 +119,7 @@ fn reachability_matches_exhaustive_search() {
     for seed in 2000..2120 {
         let text = random_model(seed);
         let model = model(&text);
-        let (nodes, arcs) = unfold(&lenient(&model));
+        let (nodes, arcs) = unfold(&model.hopeful());
         let found = findings(&model);
         let says = |phrase: String| found.iter().any(|finding| finding.contains(&phrase));
         let is_reached = |state| nodes.iter().any(|at| at.state == state);

@@ -1,12 +1,17 @@
 //! `traipse draw`
 
+use std::path::Path;
+
 use clap::{Args, ValueEnum};
 
-use super::model::ModelFiles;
+use super::model::{ModelFiles, warned};
 use super::output::{self, Output};
 use super::{Status, terminal};
 use crate::diagnostic::{Diagnostic, Result, Severity};
 use crate::draw::{MOST_LINES, Picture};
+use crate::model::Model;
+use crate::source::Source;
+use crate::users::Users;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,7 +60,7 @@ impl Draw {
     pub fn run(self) -> Result<Status> {
         self.refuse_bitmaps()?;
         let format = self.output.format();
-        let mut picture = Picture::of_model(&self.model.load()?);
+        let mut picture = self.picture()?;
         let centre = |picture: &Picture| self.around.as_ref().map_or(Ok(picture.beginning()), |it| picture.find(it));
         if self.around.is_some() || self.depth.is_some() {
             picture = picture.around(&centre(&picture)?, self.depth.unwrap_or(1), usize::MAX);
@@ -77,6 +82,19 @@ impl Draw {
             }
         })?;
         Ok(Status::Clean)
+    }
+
+    fn picture(&self) -> Result<Picture> {
+        let only = match &self.model.files[..] {
+            // `FILE#2` names a diagram, and no file.
+            [file] if file.exists() || file == Path::new("-") => Some(Source::read(file)?),
+            _ => None,
+        };
+        match only {
+            Some(source) if Users::is_in(&source) => Ok(Picture::of_users(&Users::read(&source)?)),
+            Some(source) => Ok(Picture::of_model(&warned(Model::read(&[source], self.model.start.as_deref())?))),
+            None => Ok(Picture::of_model(&self.model.load()?)),
+        }
     }
 
     /// SVG in a file that is named otherwise would open nowhere.

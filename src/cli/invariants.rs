@@ -7,7 +7,9 @@ use clap::{ArgGroup, Args, Subcommand, value_parser};
 
 use super::Status;
 use super::logs::LogMapping;
+use super::model::ModelFiles;
 use super::output::{self, Output, TextOrJson};
+use super::report::ReportFile;
 use super::terminal::{self, Terminal};
 use super::users::UserFiles;
 use crate::diagnostic::{Diagnostic, Result};
@@ -134,6 +136,8 @@ pub struct Evolve {
     /// Another seed gives another search
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    report: ReportFile,
 }
 
 fn share(text: &str) -> Result<f64, String> {
@@ -151,7 +155,7 @@ fn write(output: &Output, result: &(impl Display + serde::Serialize)) -> Result<
 
 impl Making {
     fn model(&self) -> Result<Model> {
-        Model::load_all(&[&self.files[..], &self.model].concat(), None)
+        ModelFiles { files: [&self.files[..], &self.model].concat(), start: None }.load()
     }
 
     /// Writes the result, and if that went to a file, shows its summary.
@@ -182,7 +186,8 @@ pub fn read(files: &[PathBuf], inline: &[String]) -> Result<Vec<invariants::Inva
 
 impl Verify {
     fn run(self) -> Result<Status> {
-        let (invariants, model) = (read(&self.files, &self.invariant)?, Model::load_all(&self.model, None)?);
+        let invariants = read(&self.files, &self.invariant)?;
+        let model = ModelFiles { files: self.model, start: None }.load()?;
         let verification = verify::verify(&model, &invariants, &Terminal::watch())?;
         write(&self.output, &verification)?;
         Ok(Status::finding_if(verification.has_findings()))
@@ -214,7 +219,7 @@ impl Derive {
 
 impl Evolve {
     fn run(self) -> Result<Status> {
-        let Self { making, algorithm, gamma, selection, generations, target, budget, half, seed } = self;
+        let Self { making, algorithm, gamma, selection, generations, target, budget, half, seed, report } = self;
         if budget.is_some() && algorithm != Algorithm::Paper {
             return Err(Diagnostic::new("--budget belongs to `--algorithm paper`").help("use --generations"));
         }
@@ -235,6 +240,8 @@ impl Evolve {
         };
         let model = making.model()?;
         let evolution = evolve::evolve(&model, &making.users.load(&model)?, &options, &Terminal::watch())?;
-        making.deliver(&evolution, &evolution.summary())
+        making.deliver(&evolution, &evolution.summary())?;
+        report.write(Some(&model), "", |report| report.add_search(&evolution))?;
+        Ok(Status::Clean)
     }
 }

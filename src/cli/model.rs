@@ -22,10 +22,14 @@ pub struct ModelFiles {
 
 impl ModelFiles {
     pub fn load(&self) -> Result<Model> {
-        let model = Model::load_all(&self.files, self.start.as_deref())?;
-        for warning in model.warnings.iter().take(MAX_WARNINGS) {
-            terminal::show(&warning.clone().severity(Severity::Warning));
-        }
-        Ok(model)
+        Model::load_all(&self.files, self.start.as_deref()).map(warned)
     }
+}
+
+/// Shows what the reader had to say of a model.
+pub fn warned(model: Model) -> Model {
+    for warning in model.warnings.iter().take(MAX_WARNINGS) {
+        terminal::show(&warning.clone().severity(Severity::Warning));
+    }
+    model
 }

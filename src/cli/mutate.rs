@@ -7,6 +7,7 @@ use clap::{ArgGroup, Args};
 use super::Status;
 use super::model::ModelFiles;
 use super::output::{self, Output, TextOrJson};
+use super::report::ReportFile;
 use super::terminal::{self, Terminal};
 use super::users::UserFiles;
 use crate::diagnostic::{Diagnostic, Result, Severity};
@@ -61,6 +62,8 @@ pub struct Mutate {
     seed: u64,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    report: ReportFile,
 }
 
 impl Mutate {
@@ -86,6 +89,7 @@ impl Mutate {
             TextOrJson::Text => score.write_text(out, self.all),
             TextOrJson::Json => output::json(out, &score),
         })?;
+        self.report.write(Some(&model), "", |report| report.add_score(&score))?;
         Ok(Status::finding_if(100.0 * score.all.score < self.min_score || !score.false_alarms.is_empty()))
     }
 }

@@ -56,7 +56,7 @@ impl Merge {
         };
         let hint = "a file that is not the JSON of a command is read as the model";
         let model = (!models.is_empty()).then(load).transpose().map_err(|error| error.help(hint))?;
-        let mut report = Report::new(model.as_ref(), results.first().map_or("", SavedResults::name))?;
+        let mut report = Report::new(model.as_ref(), results.first().map_or("", SavedResults::name));
         results.iter().try_for_each(|saved| report.add_saved(saved))?;
         output::write(&self.output, |out| report.write_html(out))?;
         Ok(Status::Clean)
@@ -75,7 +75,7 @@ impl ReportFile {
     /// `title` serves where there is no model.
     pub fn write(&self, model: Option<&Model>, title: &str, add: impl FnOnce(&mut Report) -> Result<()>) -> Result<()> {
         let Some(file) = &self.file else { return Ok(()) };
-        let mut report = Report::new(model, title)?;
+        let mut report = Report::new(model, title);
         add(&mut report)?;
         output::write(file, |out| report.write_html(out))?;
         if file != Path::new("-") {

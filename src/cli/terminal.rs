@@ -32,14 +32,6 @@ impl Terminal {
         });
         Self { began: Instant::now(), bar: OnceLock::new() }
     }
-
-    /// Takes the bar off the screen while `print` runs.
-    pub fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
-        match self.bar.get() {
-            Some(bar) => bar.suspend(print),
-            None => print(),
-        }
-    }
 }
 
 impl Watch for Terminal {

@@ -109,7 +109,8 @@ impl Users {
     }
 
     fn simulate(self) -> Result<()> {
-        let model = ModelFiles { files: self.simulate, start: None }.load()?.with_open_choices();
+        let model = ModelFiles { files: self.simulate, start: None }.load()?;
+        let model = model.hopeful();
         let [users] = &self.users.load(&model)?[..] else {
             return Err(Diagnostic::new("a log is simulated for one user model at a time"));
         };

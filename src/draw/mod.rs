@@ -12,6 +12,7 @@ mod model;
 mod svg;
 #[cfg(test)]
 mod tests;
+mod users;
 
 use std::sync::Arc;
 

@@ -18,7 +18,7 @@ use indexmap::IndexSet;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::arena::Arena;
 use self::breed::Breeder;
@@ -35,7 +35,7 @@ const NEARLY_ALL: f64 = 0.99;
 /// The most steps in an invariant that fills the room under a cap.
 const SPARE_LENGTH: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Algorithm {
     /// Sets of invariants by faults found, representativity and size
@@ -71,7 +71,7 @@ pub struct Options {
 }
 
 /// Why a search ended.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Stop {
     Generations,
@@ -80,7 +80,7 @@ pub enum Stop {
     Interrupted,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Evolution {
     pub model: String,
     pub algorithm: Algorithm,
@@ -99,7 +99,7 @@ pub struct Evolution {
     pub invariants: Vec<String>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Generation {
     /// The share of the mutants that its best set kills.
     pub faults: f64,
@@ -111,7 +111,7 @@ pub struct Generation {
 }
 
 /// A set of proved invariants.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Point {
     pub size: usize,
     /// The share of the mutants that it kills, on the traffic that the search saw.

@@ -12,7 +12,7 @@ pub fn order(points: &[&[f64]]) -> Vec<usize> {
         let is_dominated = |&own: &usize| left.iter().any(|&other| dominates(points[other], points[own]));
         let (behind, mut front): (Vec<usize>, Vec<usize>) = left.iter().copied().partition(is_dominated);
         let mut room = vec![0.0; points.len()];
-        for objective in 0..points[0].len() {
+        for (objective, _) in points[0].iter().enumerate() {
             let value = |point: usize| points[point][objective];
             front.sort_by(|&a, &b| value(a).total_cmp(&value(b)));
             let (first, last) = (front[0], front[front.len() - 1]);

@@ -82,10 +82,6 @@ impl<'a> Search<'a> {
         self.nodes.get_index(node).expect("nodes are never removed").0
     }
 
-    pub fn cost(&self, node: NodeId) -> f64 {
-        self.nodes[node].cost
-    }
-
     pub fn is_expanded(&self, node: NodeId) -> bool {
         self.nodes[node].is_expanded
     }

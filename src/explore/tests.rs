@@ -74,16 +74,11 @@ pub fn unfold(model: &Model) -> (Vec<Configuration>, Vec<(usize, TransitionId, u
     (nodes, arcs)
 }
 
-/// The same model, with every choice of the system open to the tester.
-pub fn lenient(model: &Model) -> Model {
-    Model::new(crate::model::Parts { tester_picks: true, ..crate::model::Parts::clone(model) }).unwrap()
-}
-
 #[test]
 fn traces_are_shortest_and_proofs_are_true_and_complete() {
     for seed in 0..300 {
         let text = random_model(seed);
-        let model = lenient(&model(&text));
+        let model = model(&text).hopeful().into_owned();
         let (nodes, arcs) = unfold(&model);
         let mut depths = vec![0; nodes.len()];
         arcs.iter().for_each(|&(from, _, to)| {

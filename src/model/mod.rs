@@ -15,7 +15,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 pub use domain::{Domain, Input, Parameter};
-pub use step::{Attempt, Configuration, Data, Demand, Expected, Refusal, Taken};
+pub use step::{Attempt, Configuration, Data, Demand, Refusal, Taken};
 pub use transition::{Ranks, Rules, Timeout, Transition};
 
 use crate::diagnostic::{Diagnostic, Result};
@@ -162,11 +162,12 @@ impl Model {
     }
 
     /// The model in which the tester also makes the system's choices.
-    pub(crate) fn hopeful(&self) -> Result<Cow<'_, Self>> {
+    pub(crate) fn hopeful(&self) -> Cow<'_, Self> {
         if self.transition_ids().all(|id| self.rivals(id).next().is_none()) {
-            return Ok(Cow::Borrowed(self));
+            return Cow::Borrowed(self);
         }
-        Self::new(Parts { tester_picks: true, ..self.parts.clone() }).map(Cow::Owned)
+        let parts = Parts { tester_picks: true, ..self.parts.clone() };
+        Cow::Owned(Self { index: index::Index::new(&parts), parts })
     }
 
     pub(crate) fn transition_ids(&self) -> impl ExactSizeIterator<Item = TransitionId> + Clone + use<> {

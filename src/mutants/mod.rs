@@ -13,7 +13,7 @@ use indexmap::IndexSet;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rustc_hash::FxBuildHasher;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use answer::{Answer, Cue};
 
@@ -21,7 +21,7 @@ use crate::diagnostic::Result;
 use crate::model::{Model, Parts, State, StateId, Transition, TransitionId};
 
 /// What is wrong in a mutant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Fault {
     /// Another output

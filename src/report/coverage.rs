@@ -7,6 +7,7 @@ use crate::diagnostic::{Diagnostic, Result, plural};
 use crate::model::Model;
 use crate::passive::Conformance;
 use crate::run::{Gap, Results};
+use crate::score::Score;
 use crate::suite::Summary;
 
 /// Where results differ, the later of these holds.
@@ -106,6 +107,17 @@ impl<'a> Coverage<'a> {
         taken.try_for_each(|(id, count)| self.note(id, Status::Covered, None, count.as_u64().unwrap_or(0)))?;
         let mut blamed = examples.iter().filter_map(|step| Some((step.transition.as_ref()?, &step.reason)));
         blamed.try_for_each(|(id, reason)| self.note(id, Status::Failed, Some(reason), 0))
+    }
+
+    pub fn add_score(&mut self, score: &Score) -> Result<()> {
+        score.survivors.iter().try_for_each(|survivor| {
+            self.note(
+                &survivor.transition,
+                Status::Survived,
+                Some(&format!("a mutant survives: {}", survivor.change)),
+                0,
+            )
+        })
     }
 
     fn observe(&mut self, transitions: usize) -> Result<()> {

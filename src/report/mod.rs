@@ -18,9 +18,11 @@ use serde_json::{Value as Json, json};
 pub use saved::SavedResults;
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::evolve::Evolution;
 use crate::model::Model;
 use crate::passive;
 use crate::run::{self, Outcome, Reply, Results, Times};
+use crate::score::Score;
 use crate::suite::{Step, Suite, Summary};
 use coverage::Coverage;
 use trace::{Trace, Tracer};
@@ -88,14 +90,14 @@ struct Failure {
 
 impl<'a> Report<'a> {
     /// `title` serves where there is no model.
-    pub fn new(model: Option<&'a Model>, title: &str) -> Result<Self> {
-        Ok(Self {
+    pub fn new(model: Option<&'a Model>, title: &str) -> Self {
+        Self {
             model,
             title: model.map_or(title, |model| &model.name).into(),
             coverage: Coverage::new(model),
-            tracer: model.map(Tracer::new).transpose()?,
+            tracer: model.map(Tracer::new),
             found: Findings::default(),
-        })
+        }
     }
 
     pub fn add_suite(&mut self, suite: &Suite) -> Result<()> {
@@ -165,6 +167,22 @@ impl<'a> Report<'a> {
     pub fn add_log(&mut self, log: &passive::Report) -> Result<()> {
         log.model.iter().filter(|_| self.model.is_some()).try_for_each(|it| self.coverage.add_log(it))?;
         self.found.logs.push(json!(log));
+        Ok(())
+    }
+
+    pub fn add_score(&mut self, score: &Score) -> Result<()> {
+        if self.model.is_some() {
+            self.coverage.add_score(score)?;
+        }
+        self.found.scores.push(json!(score));
+        Ok(())
+    }
+
+    pub fn add_search(&mut self, search: &Evolution) -> Result<()> {
+        if search.chosen >= search.front.len() {
+            return Err(Diagnostic::new("the chosen set of invariants is not on the front"));
+        }
+        self.found.searches.push(json!(search));
         Ok(())
     }
 

@@ -24,11 +24,18 @@ enum Kind {
     Run,
     Suite,
     Log,
+    Score,
+    Search,
 }
 
 /// The fields that tell each kind, in the order in which they are tried.
-const KINDS: &[(&[&str], Kind)] =
-    &[(&["passed", "failures"], Kind::Run), (&["tests"], Kind::Suite), (&["events", "invariants"], Kind::Log)];
+const KINDS: &[(&[&str], Kind)] = &[
+    (&["passed", "failures"], Kind::Run),
+    (&["tests"], Kind::Suite),
+    (&["events", "invariants"], Kind::Log),
+    (&["killed", "survivors"], Kind::Score),
+    (&["front", "generations"], Kind::Search),
+];
 
 #[derive(Deserialize)]
 struct Summed {
@@ -60,6 +67,8 @@ impl Report<'_> {
             Kind::Run => self.add_saved_run(&source.json()?),
             Kind::Suite => self.add_saved_suite(Saved::read(source)?, source.json::<Summed>()?.summary),
             Kind::Log => self.add_log(&source.json()?),
+            Kind::Score => self.add_score(&source.json()?),
+            Kind::Search => self.add_search(&source.json()?),
         };
         added.map_err(|error| Diagnostic { message: format!("{}: {}", source.name, error.message), ..error })
     }

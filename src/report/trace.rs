@@ -72,12 +72,12 @@ struct Walk<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(model: &'a Model) -> Result<Self> {
+    pub fn new(model: &'a Model) -> Self {
         let count = model.transitions.len();
-        Ok(Self {
-            model: model.hopeful()?,
+        Self {
+            model: model.hopeful(),
             book: Book { known: vec![[None; 2]; count], counts: vec![0; count], ..Book::default() },
-        })
+        }
     }
 
     pub fn model(&self) -> &Model {

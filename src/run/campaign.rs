@@ -36,11 +36,11 @@ pub fn run<'a>(
     watch: &'a dyn Watch,
 ) -> Result<Results> {
     options.check()?;
-    let hopeful = &*model.hopeful()?;
+    let hopeful = &*model.hopeful();
     let (tests, planned) = suite(model, hopeful, options, watch)?;
     let (phase, steps_in_phase) = Default::default();
     let stage = &Stage { model, hopeful, options, keeps_log: log.is_some(), watch, phase, steps_in_phase };
-    let connect: &Connect = &|worker| Ok(connect(worker)?);
+    let connect: &Connect = &|worker| connect(worker).map(|adapter| adapter as _);
     let (crew, ledger) = (Crew::new(stage, connect), Ledger::new(hopeful, log));
     let mut campaign = Campaign { stage, crew, ledger, passed: Vec::new(), detours: 0 };
     let mut tests = campaign.share(tests, planned.as_ref());

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use hunt::Hunter;
 pub use suite::Trial;
@@ -31,7 +31,7 @@ use crate::suite::{Saved, Test};
 use crate::watch::Watch;
 
 /// How some tests or invariants fared against the mutants of a model.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Score {
     pub model: String,
     #[serde(flatten)]
@@ -44,11 +44,11 @@ pub struct Score {
     /// Proved equivalent, and so no part of the score.
     pub set_aside: Vec<Survivor>,
     /// The invariants that the model's own traffic violates. They kill nothing.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub false_alarms: Vec<String>,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Tally {
     pub mutants: usize,
     pub killed: usize,
@@ -59,7 +59,7 @@ pub struct Tally {
 }
 
 /// A mutant that was not killed.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Survivor {
     pub transition: Arc<str>,
     /// The state that the transition leaves.

@@ -31,7 +31,7 @@ fn built(mutants: &Mutants, mutant: &Mutant) -> Model {
     let mut parts = Parts::clone(mutants.model);
     let from = parts.transitions[mutant.transition.index()].from;
     parts.transitions[mutant.transition.index()] = Transition { from, ..mutants.faulty(mutant).clone() };
-    Model::new(parts).unwrap().with_open_choices()
+    Model::new(parts).unwrap().hopeful().into_owned()
 }
 
 /// Moves a built mutant on by a step of the model, and says whether its reply is right.

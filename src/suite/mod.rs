@@ -12,7 +12,7 @@ mod text;
 use serde::{Deserialize, Serialize};
 
 pub use elements::Element;
-pub use saved::{Misfit, Saved, SavedTest};
+pub use saved::{Saved, SavedTest};
 pub use step::{Replay, Step, Visit, number};
 pub(crate) use text::printable;
 pub use text::{in_brief, table};

@@ -1,10 +1,12 @@
 //! A user model as JSON, with one state to a line, and as a table.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value as Json, json};
 
 use super::{Habit, LONGEST_MEMORY, Seen, Users};
@@ -83,6 +85,12 @@ fn rounded(chance: f64) -> f64 {
 }
 
 impl Users {
+    /// Whether this text is meant as a user model, and not as a model.
+    pub fn is_in(source: &Arc<Source>) -> bool {
+        let fields = source.json::<HashMap<String, IgnoredAny>>();
+        fields.is_ok_and(|fields| fields.contains_key("states") && !fields.contains_key("transitions"))
+    }
+
     pub fn read(source: &Arc<Source>) -> Result<Self> {
         let explained = |error: Diagnostic| error.help("a user model is what `traipse users LOG -o FILE` writes");
         let Head { format } = source.json().map_err(explained)?;
@@ -131,7 +139,8 @@ impl Users {
     }
 }
 
-fn title(after: &[Seen]) -> String {
+/// The state after these events, in words.
+pub fn title(after: &[Seen]) -> String {
     let event =
         |(input, output): &Seen| if output.is_empty() { input.to_string() } else { format!("{input} / {output}") };
     if after.is_empty() {

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub use file::title;
 pub use learn::learn;
 pub use simulate::{Act, Happening, Simulator, TIMEOUT, logged_input};
 
@@ -42,7 +43,8 @@ pub struct Users {
     pub name: String,
     /// By the last events. Fewer than the longest of these are the first events of a session.
     pub states: IndexMap<Vec<Seen>, Habit, FxBuildHasher>,
-    memory: usize,
+    /// The most events that a state looks back on.
+    pub memory: usize,
     /// The states merged whatever their outputs, for an output that these users never saw.
     by_inputs: FxHashMap<Vec<Arc<str>>, Habit>,
     /// For a state that they were never in.

@@ -49,7 +49,7 @@ pub struct Act {
 }
 
 pub struct Simulator<'a> {
-    /// On [`Model::with_open_choices`].
+    /// On [`Model::hopeful`].
     explorer: &'a Explorer<'a>,
     users: &'a Users,
     random: ChaCha8Rng,
@@ -113,7 +113,7 @@ impl<'a> Simulator<'a> {
 
     /// So many events, in sessions of which the last may be cut short. Each `stream` of a seed gives others.
     pub fn traffic(model: &Model, users: &Users, events: usize, seed: u64, stream: u64) -> Vec<Vec<Act>> {
-        let open = model.with_open_choices();
+        let open = model.hopeful();
         let explorer = Explorer::new(&open, &[], &());
         let (mut simulator, mut left) = (Simulator::new(&explorer, users, seed), events);
         simulator.random.set_stream(stream);
@@ -125,7 +125,7 @@ impl<'a> Simulator<'a> {
         std::iter::from_fn(next).collect()
     }
 
-    /// The explorer's model must come from [`Model::with_open_choices`].
+    /// The explorer's model must come from [`Model::hopeful`].
     pub fn new(explorer: &'a Explorer<'a>, users: &'a Users, seed: u64) -> Self {
         let nodes = explorer.model.scripts().flat_map(|script| script.root.walk());
         let timed = nodes.filter(|node| node.operands().iter().any(|operand| matches!(operand.kind, Kind::Clock(_))));

@@ -84,3 +84,14 @@ fn a_model_past_the_limit_is_drawn_from_its_beginning() {
     let texts = texts(&drawn.out);
     assert!(texts.contains(&"s0".into()) && texts.len() < 300);
 }
+
+#[test]
+fn a_user_model_shows_its_chances() {
+    let log = "session,input,output\n1,login,ok\n1,view,page\n2,login,bad\n2,login,ok\n3,login,ok\n4,login,ok\n";
+    let project = Project::new().with("log.csv", log);
+    project.run(&["users", "log.csv", "-o", "users.json"]);
+    let texts = texts(&project.run(&["draw", "users.json"]).out);
+    for text in ["at the start", "after login / bad", "login (100%) / bad", "view (25%) / page", "75% stop"] {
+        assert!(texts.iter().any(|it| it == text), "{text} in {texts:?}");
+    }
+}

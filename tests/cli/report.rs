@@ -106,3 +106,17 @@ fn no_name_can_end_an_element() {
     assert_eq!((page.matches("</script>").count(), page.matches("</template>").count()), (2, 1));
     assert!(!page.contains("<!--"));
 }
+
+#[test]
+fn a_score_and_a_search_are_the_same_from_their_files() {
+    let model = example("models/passive.yaml");
+    let project = Project::new().with("suite.json", r#"{"tests": [{"steps": [{"transition": "t0"}]}]}"#);
+    let mutate = ["mutate", &model, "--suite", "suite.json"];
+    let evolve = ["invariants", "evolve", &model, "--generations", "1"];
+    for (command, field) in [(&mutate[..], "scores"), (&evolve, "searches")] {
+        project.run(&[command, &["-o", "results.json", "--report", "report.html"]].concat());
+        let direct = data(&project.read("report.html"));
+        assert_eq!(direct[field].as_array().unwrap().len(), 1);
+        assert_eq!(direct, data(&project.run(&["report", &model, "results.json"]).out));
+    }
+}

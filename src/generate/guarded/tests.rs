@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::explore::tests::{lenient, random_model, unfold};
+use crate::explore::tests::{random_model, unfold};
 use crate::generate::{Criterion, Options, generate};
 use crate::model::tests::model;
 use crate::model::{Model, TransitionId};
@@ -59,7 +59,7 @@ fn suites_match_exhaustive_search() {
         assert!(suite.tests.iter().all(|test| max_steps.is_none_or(|most| test.transitions().len() <= most)));
         assert!(suite.summary.lower_bound <= cost as f64 && cost as f64 <= suite.summary.cost, "{text}");
         // What the system may choose to do is not infeasible.
-        let possible = optimum(&lenient(&model), None).0;
+        let possible = optimum(&model.hopeful(), None).0;
         for verdict in &suite.summary.infeasible {
             assert_eq!(possible & 1 << verdict.target[1..].parse::<u32>().unwrap(), 0, "{verdict:?} {text}");
         }

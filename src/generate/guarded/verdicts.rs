@@ -57,12 +57,8 @@ pub fn file(plan: &mut Plan, task: &Task, planned: &Planned, wanted: &[TargetId]
 /// Why each of these targets, which are not proved infeasible, is not covered.
 fn unknown(model: &Model, targets: &[&[Goal]], watch: &dyn Watch) -> Vec<String> {
     let has_rivals = |goals: &&[Goal]| goals.iter().any(|goal| model.rivals(goal.transition).next().is_some());
-    let lenient = targets
-        .iter()
-        .any(has_rivals)
-        .then(|| Model::new(Parts { tester_picks: true, ..Parts::clone(model) }).ok())
-        .flatten();
-    let explorer = lenient.as_ref().map(|lenient| Explorer::new(lenient, &[], watch));
+    let hopeful = targets.iter().any(has_rivals).then(|| model.hopeful());
+    let explorer = hopeful.as_ref().map(|hopeful| Explorer::new(hopeful, &[], watch));
     let rival = |goals: &[Goal]| {
         let test: Test = explorer.as_ref()?.shortest(goals, 2000, |_| true)?.moves.into_iter().collect();
         match test.walk(model).err()? {

@@ -75,9 +75,7 @@ pub struct Runs {
 impl Runs {
     pub fn new(model: &Model, watch: &dyn Watch) -> Result<Self> {
         let has_externals = !model.tester_picks && model.variables.values().any(|variable| variable.is_external);
-        if !has_externals
-            && let Some(graph) = Graph::of_steps(&Explorer::new(&model.with_open_choices(), &[], watch), true)
-        {
+        if !has_externals && let Some(graph) = Graph::of_steps(&Explorer::new(&model.hopeful(), &[], watch), true) {
             return Ok(Self { graphs: vec![graph], is_exact: true });
         }
         let unhurried = unhurried(model)?;
@@ -118,7 +116,7 @@ fn unhurried(model: &Model) -> Result<Model> {
 }
 
 pub fn verify(model: &Model, invariants: &[Invariant], watch: &dyn Watch) -> Result<Verification> {
-    let (runs, open) = (Runs::new(model, watch)?, model.with_open_choices());
+    let (runs, open) = (Runs::new(model, watch)?, model.hopeful());
     let refuter = Refuter { runs: &runs, explorer: &Explorer::new(&open, &[], watch), some_runs: OnceCell::new() };
     let inputs = Simulator::inputs(model);
     let foreign = |invariant: &Invariant| {

@@ -55,11 +55,14 @@ enum Progress {
     Fails,
 }
 
+/// The position of the state before, and the hop from there.
+type Arrival<'a> = Option<(usize, Hop<'a>)>;
+
 pub struct Search<'a> {
     question: &'a Question<'a>,
     graph: &'a Graph,
-    /// In the order of their discovery, each with the state and the hop before it.
-    states: Vec<(Place, Times, Option<(usize, Hop<'a>)>)>,
+    /// In the order of their discovery.
+    states: Vec<(Place, Times, Arrival<'a>)>,
     known: FxHashMap<Place, Vec<Times>>,
     expanded: usize,
     work: usize,

@@ -168,7 +168,7 @@ fn random_invariant(random: &mut ChaCha8Rng, inputs: &[String], outputs: &[Strin
 /// For each invariant, the length of its shortest violation, and whether it matches, among all traces of whole
 /// milliseconds. Also the length up to which all were tried.
 fn exhaust(model: &Model, invariants: &[Invariant]) -> (Vec<(Option<usize>, bool)>, usize) {
-    let (_, arcs) = unfold(&model.with_open_choices());
+    let (_, arcs) = unfold(&model.hopeful());
     let (mut traces, mut found) = (BTreeSet::from([(0, Vec::new())]), vec![(None, false); invariants.len()]);
     for length in 1.. {
         let mut longer = BTreeSet::new();
