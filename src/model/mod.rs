@@ -3,6 +3,8 @@
 //! Readers flatten into [`State`]s and [`Transition`]s. What the author drew stays beside them as [`Vertex`] and
 //! [`Edge`], which targets, messages and pictures use. In our own format the two correspond one to one.
 
+mod clocks;
+mod configuration;
 mod domain;
 mod index;
 mod step;
@@ -14,8 +16,9 @@ use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::Arc;
 
+pub use configuration::Configuration;
 pub use domain::{Domain, Input, Parameter};
-pub use step::{Attempt, Configuration, Data, Demand, Refusal, Taken};
+pub use step::{Attempt, Data, Demand, Refusal, Taken};
 pub use transition::{Ranks, Rules, Timeout, Transition};
 
 use crate::diagnostic::{Diagnostic, Result};

@@ -4,21 +4,11 @@
 //! only a part of that, or who know their data only roughly, use the parts of an [`Attempt`].
 
 use std::borrow::Cow;
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Model, StateId, Timeout, Transition, TransitionId};
+use super::clocks::{after, pass, reading_at, window};
+use super::{Configuration, Model, Timeout, Transition, TransitionId};
 use crate::script::{Comparison, Env, Fault, Interval, Script, Slot, Truth, Value};
-
-/// Where a run of the model stands.
-#[derive(Debug, PartialEq)]
-pub struct Configuration {
-    pub state: StateId,
-    /// By slot. A clock is an interval once response times have blurred it.
-    pub values: Vec<Value>,
-    /// How long the state may have been occupied already, when it was entered by a timeout whose moment is uncertain.
-    pub late: f64,
-}
 
 /// What the tester chooses for a step.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -83,7 +73,7 @@ pub struct Expected {
     pub returns: Vec<(Arc<str>, Value)>,
 }
 
-type Outcome<T> = Result<T, Box<Fault>>;
+pub(super) type Outcome<T> = Result<T, Box<Fault>>;
 
 impl Model {
     /// The configuration after a reset.
@@ -414,57 +404,6 @@ impl<'a> Attempt<'a> {
     }
 }
 
-impl Timeout {
-    /// When it falls due, from now.
-    pub fn due(&self, at: &Configuration) -> Outcome<Interval> {
-        let limit = time(&mut Env::new(&at.values, &[]), self.limit())?;
-        let gone = match self {
-            Self::After(_) => Interval::real(0.0, at.late),
-            Self::At(clock, _) => reading(&at.values[*clock]),
-        };
-        Ok(Interval::real((limit.low - gone.high).max(0.0), (limit.high - gone.low).max(0.0)))
-    }
-}
-
-/// What a clock shows when the timeout that waits for it falls due.
-fn reading_at(at: &Configuration, clock: Slot, limit: &Script) -> Outcome<Interval> {
-    Ok(time(&mut Env::new(&at.values, &[]), limit)?.extreme(reading(&at.values[clock]), f64::max))
-}
-
-const ANY_TIME: Interval = Interval::real(0.0, f64::INFINITY);
-
-fn reading(clock: &Value) -> Interval {
-    clock.to_interval().unwrap_or(ANY_TIME)
-}
-
-fn after(clock: &Value, time: Interval) -> Value {
-    clock.to_interval().map_or(Value::Unknown, |clock| clock.later(time).into())
-}
-
-#[inline]
-fn pass(model: &Model, values: &mut [Value], time: Interval) {
-    if time.high > 0.0 {
-        model.clocks().iter().for_each(|&clock| values[clock] = after(&values[clock], time));
-    }
-}
-
-#[inline]
-fn time(env: &mut Env, script: &Script) -> Outcome<Interval> {
-    match env.value(script)? {
-        Value::Number(time) if time >= 0.0 && time.is_finite() => Ok(Interval::point(time)),
-        Value::Between(time) if time.high >= 0.0 => Ok(Interval::real(time.low.max(0.0), time.high)),
-        Value::Unknown => Ok(ANY_TIME),
-        other => Err(Fault::new(script, script.root.span, format!("`{}` is {other}, which is no time", script.text))),
-    }
-}
-
-fn window(env: &mut Env, least: &Script, most: &Script) -> Outcome<Interval> {
-    match (time(env, least)?.low, time(env, most)?.high) {
-        (low, high) if low <= high => Ok(Interval::real(low, high)),
-        (low, high) => Err(Fault::new(most, most.root.span, format!("the response window {low}..{high} is empty"))),
-    }
-}
-
 impl From<Box<Fault>> for Refusal {
     fn from(fault: Box<Fault>) -> Self {
         Self::Script(fault)
@@ -474,31 +413,4 @@ impl From<Box<Fault>> for Refusal {
 impl Data {
     /// No wait and no arguments.
     pub const NONE: &Self = &Self { wait: 0.0, args: Vec::new() };
-}
-
-impl Configuration {
-    /// About how much work it is to keep. Budgets count this, since lists can grow without end.
-    pub fn weight(&self) -> usize {
-        8 + self.values.iter().map(Value::weight).sum::<usize>()
-    }
-}
-
-impl Clone for Configuration {
-    fn clone(&self) -> Self {
-        Self { values: self.values.clone(), ..*self }
-    }
-
-    /// Reuses the allocation.
-    fn clone_from(&mut self, other: &Self) {
-        self.values.clone_from(&other.values);
-        (self.state, self.late) = (other.state, other.late);
-    }
-}
-
-impl Eq for Configuration {}
-
-impl Hash for Configuration {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (self.state, &self.values).hash(hasher);
-    }
 }
