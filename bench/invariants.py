@@ -95,7 +95,11 @@ def brokers(folder: Path) -> Iterator[Row]:
                         if event % length == 0:
                             machine.reset_to_initial()
                         name = chance.choice(inputs)
-                        fields = {"session": event // length, "input": name.strip(), "output": machine.step(name).strip()}
+                        fields = {
+                            "session": event // length,
+                            "input": name.strip(),
+                            "output": machine.step(name).strip(),
+                        }
                         lines.append(json.dumps(fields))
                     log.write_text("\n".join(lines))
                     report = traipse("monitor", log, "--invariants", rules, "--format", "json").json()

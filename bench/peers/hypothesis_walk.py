@@ -45,7 +45,7 @@ def rule(number: int, transition: dict[str, Any]) -> Any:
         global steps
         machine.values |= args
         if eval(guard, machine.values):
-            exec(action, machine.values)
+            exec(action, machine.values)  # noqa: S102
             machine.state, steps = transition.get("to", machine.state), steps + 1
             covered.add(number)
         if len(covered) == len(MODEL["transitions"]) or time.perf_counter() > DEADLINE:
@@ -57,7 +57,8 @@ def rule(number: int, transition: dict[str, Any]) -> Any:
 
     take.__name__ = f"t{number}"
     strategies: dict[str, Any] = {name: strategy(domain) for name, domain in domains.items()}
-    return stateful.precondition(may_take)(stateful.rule(**strategies)(take))
+    as_rule: Any = stateful.rule(**strategies)
+    return stateful.precondition(may_take)(as_rule(take))
 
 
 members = {f"t{number}": rule(number, transition) for number, transition in enumerate(MODEL["transitions"])}

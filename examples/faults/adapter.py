@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from machine import Machine
+
 from traipse import Adapter, FakeClock, Reply, serve
 
 

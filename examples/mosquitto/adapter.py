@@ -9,6 +9,7 @@ from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
+
 from traipse import Adapter, Reply, serve
 
 

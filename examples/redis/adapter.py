@@ -3,6 +3,7 @@
 import os
 
 import redis
+
 from traipse import Adapter, Reply, serve
 
 

@@ -95,11 +95,14 @@ impl Explorer<'_> {
                 else {
                     continue;
                 };
+                if value.writes().next().is_some() {
+                    continue;
+                }
                 let mended = clause.root.substituted(slot, value);
                 let is_constant = mended.reads().is_empty() && mended.arguments().next().is_none();
                 let is_useless =
                     is_constant && !matches!(Env::new(&[][..], &[]).truth_of(clause, &mended), Ok(Truth::Yes));
-                if !is_useless && remedies.len() < MOST && value.writes().next().is_none() {
+                if !is_useless && remedies.len() < MOST {
                     let when = conditions.into_iter().fold(mended, Expr::and);
                     remedies.push(self.needs(&Goal { when: Some(clause.with_root(when)), ..id.into() }, depth - 1));
                 }
@@ -112,7 +115,14 @@ impl Explorer<'_> {
 /// The conditions, target and value of each assignment that is a statement.
 fn assignments(statement: &Expr) -> Vec<(Vec<Expr>, &Expr, &Expr)> {
     match &statement.kind {
-        Kind::Assign { operands, .. } => vec![(Vec::new(), &operands[0], &operands[1])],
+        Kind::Assign { operands, .. } => {
+            let mut all = assignments(&operands[1]);
+            // In `a = b = 0`, both get the last value.
+            let is_chain = matches!(operands[1].kind, Kind::Assign { postfix: false, .. });
+            let value = all.last().filter(|_| is_chain).map_or(&operands[1], |(.., value)| *value);
+            all.push((Vec::new(), &operands[0], value));
+            all
+        }
         Kind::Sequence(all) => all.iter().flat_map(assignments).collect(),
         Kind::If(parts) => {
             let branches = [(parts[0].clone(), &parts[1]), (parts[0].negated(), &parts[2])].into_iter();

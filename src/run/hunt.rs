@@ -1,10 +1,11 @@
 //! `--explore`: a search, after coverage, for data on which the system and the model disagree.
 //!
 //! It spends a budget of steps on four things in turn: the boundaries of guards, data next to the model's limits and
-//! constants, the slopes of replies (`gradient`), and random walks that prefer pairs of transitions not yet seen.
+//! constants, the slopes of replies (`gradient`), and random walks that prefer pairs of transitions not yet seen and end at
+//! the limit of a guard.
 
 use rand::RngExt;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rustc_hash::FxHashSet;
 
 use super::campaign::Campaign;
@@ -279,7 +280,28 @@ impl Hunt<'_, '_, '_> {
     fn walk(&mut self, ways: &[Vec<Move>]) -> Vec<Move> {
         let way = ways.choose(&mut self.rng).filter(|way| self.is_clear(way)).cloned().unwrap_or_default();
         let steps = self.rng.random_range(1..=WALK);
-        self.go_on(way, &[], steps)
+        let moves = self.go_on(way, &[], steps);
+        self.end_at_a_limit(moves)
+    }
+
+    /// Goes on to the limit of some guard whose variables the moves have changed. No reply may show such a variable,
+    /// and then a wrong value matters only there.
+    fn end_at_a_limit(&mut self, mut moves: Vec<Move>) -> Vec<Move> {
+        let (model, start) = (self.model, self.model.start());
+        let Some(at) = self.probes.end_of(&moves) else { return moves };
+        let has_changed = |slot: &usize| at.values[*slot] != start.values[*slot] && !model.clocks().contains(slot);
+        let depends =
+            |id: &TransitionId| model[*id].rules.guard.iter().any(|it| it.root.reads().iter().any(has_changed));
+        let Some(id) = model.transition_ids().filter(depends).choose(&mut self.rng) else { return moves };
+        let Some(mut tail) = self.shortest(at, &[id.into()]) else { return moves };
+        let Some((id, data)) = tail.pop() else { return moves };
+        let walked = moves.len();
+        moves.extend(tail);
+        match self.probes.end_of(&moves).filter(|at| self.probes.is_valid(at, id, &data)) {
+            Some(at) => moves.push((id, self.probes.tight(&at, id, &data).into_iter().next().unwrap_or(data))),
+            None => moves.truncate(walked),
+        }
+        self.probes.with_margin(moves)
     }
 
     fn random_step(&mut self, at: &Configuration, last: Option<TransitionId>) -> Option<Move> {

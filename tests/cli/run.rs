@@ -50,7 +50,9 @@ fn a_failure_is_shown_saved_and_replayed_by_its_command() {
     {
         assert!(outcome.out.contains(phrase), "{}", outcome.out);
     }
-    assert!(project.read("out.xml").contains(r#"tests="2" failures="1""#));
+    let junit = project.read("out.xml");
+    let junit = roxmltree::Document::parse(&junit).unwrap();
+    assert_eq!(["tests", "failures"].map(|count| junit.root_element().attribute(count)), [Some("2"), Some("1")]);
     let watched = project.run(&["monitor", "log.jsonl", "--model", "lamp.yaml"]);
     assert!(watched.status == 1 && watched.out.contains("the output was `500`"), "{}", watched.out);
     let line = outcome.out.split("replay: traipse").nth(1).unwrap().lines().next().unwrap();

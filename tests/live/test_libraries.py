@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from traipse import FakeClock
 
 MODEL = """

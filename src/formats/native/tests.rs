@@ -21,7 +21,7 @@ fn mistakes_name_their_place_and_a_remedy() {
         ("guard:", "6:", "the guard is empty"),
         ("action: done = true // why\n      ok = true", "6:13", "would swallow"),
         ("from: b", "6:5", "`from` is given twice"),
-        ("after: 5 sec", "6:12", "is not a time"),
+        ("after: 5 secz", "6:12", "is not a time"),
         ("after: 1,5", "6:12", "is not a time"),
         ("takes: 9..3", "6:12", "is empty"),
         ("returns: {age: c}", "6:20", "a clock has no exact value"),

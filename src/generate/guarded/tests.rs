@@ -197,6 +197,15 @@ fn a_flag_is_traced_back_to_what_sets_it() {
 }
 
 #[test]
+fn a_chain_of_assignments_is_traced_back_too() {
+    let model = model(
+        "{initial: s, variables: {a: 0, b: 0, n: 0}, transitions: [{from: s, action: n++},
+          {from: s, guard: n > 300, action: a = b = 1}, {from: s, guard: a == 1, to: t, requirements: [R]}]}",
+    );
+    assert_eq!(suite(&model, covering(Criterion::Requirements)).summary.steps, 303);
+}
+
+#[test]
 fn a_step_after_which_no_test_can_end_is_left_out() {
     let model = model(
         "{initial: a, final: [a], variables: {broken: false}, transitions: [
