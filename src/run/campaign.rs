@@ -6,7 +6,7 @@ use super::crew::{Connect, Crew};
 use super::detour::Detour;
 use super::driver::{End, Stage, Trial};
 use super::ledger::Ledger;
-use super::results::Results;
+use super::results::{Outcome, Results};
 use super::{RunOptions, hunt, link, shrink};
 use crate::diagnostic::{Diagnostic, Result, plural};
 use crate::generate::{Criterion, generate};
@@ -18,6 +18,8 @@ use crate::watch::Watch;
 const KEEN_TESTS: usize = 4;
 /// After a failure, the steps before it are run again for the sake of those after it, unless they are more than this.
 const LONGEST_RERUN: usize = 2000;
+/// How many blocked edges are tried by way of one that fails only sometimes.
+const LAST_TRIES: usize = 100;
 
 pub struct Campaign<'a, 'w> {
     pub stage: &'a Stage<'a>,
@@ -44,6 +46,7 @@ pub fn run<'a>(
     let (crew, ledger) = (Crew::new(stage, connect), Ledger::new(hopeful, log));
     let mut campaign = Campaign { stage, crew, ledger, passed: Vec::new(), detours: 0 };
     let mut tests = campaign.share(tests, planned.as_ref());
+    let has_steps = tests.iter().any(|test| !test.transitions().is_empty());
     loop {
         let extent = campaign.ledger.known.extent();
         let follow_ups = campaign.round(&tests);
@@ -52,12 +55,20 @@ pub fn run<'a>(
         }
         tests = campaign.plan(follow_ups);
     }
+    if !campaign.is_over() {
+        let tests = campaign.plan_through_failures();
+        campaign.round(&tests);
+    }
     if options.explore > 0 && !campaign.is_over() {
         hunt::hunt(&mut campaign)?;
     }
     let Campaign { crew, mut ledger, .. } = campaign;
     let stopped = crew.stopped().cloned().or_else(|| watch.interrupted().then(link::interrupted));
-    ledger.results.error = stopped.or(ledger.results.error);
+    let is_idle =
+        has_steps && ledger.results.tests.iter().all(|it| it.outcome == Outcome::Passed && it.steps.is_empty());
+    let idle =
+        is_idle.then(|| Diagnostic::new("nothing was tested: no step is valid after what the adapter sets at a reset"));
+    ledger.results.error = stopped.or(ledger.results.error).or(idle);
     let shard = Some(options.shard).filter(|&(_, count)| count > 1);
     Ok(Results { seed: options.generate.seed, shard, ..ledger.close(planned.as_ref()) })
 }
@@ -202,6 +213,26 @@ impl Campaign<'_, '_> {
             open.remove(&edge.index());
         }
         tests.extend(Detour::new(self.stage, known, false).cover(None, &open));
+        self.number(tests)
+    }
+
+    /// A last round, for what lies behind an edge that has failed but has also passed. Each edge gets a short test
+    /// of its own, since any of them may fail there again.
+    fn plan_through_failures(&mut self) -> Vec<Test> {
+        let (model, known, mut hopeful) = (self.stage.model, &self.ledger.known, self.ledger.known.clone());
+        known.avoided.ones().filter(|&edge| known.covered[edge] > 0).for_each(|edge| hopeful.avoided.remove(edge));
+        let (detour, mut tests) = (Detour::new(self.stage, &hopeful, false), Vec::<Test>::new());
+        let blocked = known.wanted.ones().filter(|&edge| known.is_open(edge) && hopeful.avoided != known.avoided);
+        for edge in blocked.take(LAST_TRIES) {
+            let mut planned = tests.iter().flat_map(Test::transitions).flat_map(|&id| model[id].edges());
+            if planned.all(|other| other.index() != edge) {
+                tests.extend(detour.cover(None, &[edge].into_iter().collect()));
+            }
+        }
+        self.number(tests)
+    }
+
+    fn number(&mut self, tests: Vec<Test>) -> Vec<Test> {
         let named = tests.into_iter().map(|test| {
             self.detours += 1;
             test.named(format!("detour {}", self.detours))

@@ -163,6 +163,24 @@ impl<'a> Driver<'a> {
         }
     }
 
+    /// Runs these moves as far as they go. Where the system's choices or set variables rule one out, it gives the same
+    /// input for another transition, or passes over it.
+    pub fn roam(&mut self, name: &str, excused: &FixedBitSet, moves: &[Move]) -> Trial {
+        let model = self.stage.hopeful;
+        self.drive(name, excused, |live| {
+            for (id, data) in moves {
+                let leaving = model.leaving(live.at().state).iter();
+                let others = leaving.filter(|&other| other != id && model[*other].input == model[*id].input);
+                for &id in std::iter::once(id).chain(others) {
+                    if !matches!(live.step(id, data)?, Turn::Refused) {
+                        break;
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+
     /// Runs just these moves.
     pub fn replay(&mut self, name: &str, excused: &FixedBitSet, moves: &[Move]) -> Trial {
         self.drive(name, excused, |live| {

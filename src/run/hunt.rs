@@ -121,7 +121,7 @@ impl Hunt<'_, '_, '_> {
             .map(|(moves, number)| (format!("exploration {number}"), moves))
             .collect();
         let excused = &self.campaign.ledger.known.excused;
-        let trials = self.campaign.crew.map(&named, |driver, (name, moves)| driver.replay(name, excused, moves));
+        let trials = self.campaign.crew.map(&named, |driver, (name, moves)| driver.roam(name, excused, moves));
         self.absorb(trials);
     }
 

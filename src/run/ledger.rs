@@ -183,7 +183,7 @@ impl<'a, 'w> Ledger<'a, 'w> {
                 (Some(reason), ..) => (Gap::Failed, reason.to_string()),
                 _ if known.covered[index] > 0 => return None,
                 (_, Some(reason), _) => (Gap::Inconclusive, reason.clone()),
-                _ if known.declined[index] > 0 => (
+                _ if known.declined[index] > 0 && self.results.error.is_none() => (
                     Gap::Unseen,
                     format!(
                         "the system was not seen to choose it in {}",

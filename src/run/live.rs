@@ -14,7 +14,7 @@ use super::pace::{JITTER, Timing};
 use crate::conform::{Args, Belief, Observation, Stimulus, Wrong};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Attempt, Configuration, Data, Model, TransitionId};
-use crate::script::{Interval, Value};
+use crate::script::{Interval, Type, Value};
 use crate::suite::{Element, Replay, Step, Test};
 
 /// The most ways through the model that are followed at once.
@@ -307,6 +307,11 @@ impl<'d, 'a> Live<'d, 'a> {
             match spellings.find_map(|spelling| model.variables.get_full(spelling.as_str())) {
                 Some((slot, full_name, variable)) if variable.is_external => {
                     let value = Value::from_json(&json);
+                    let (given, wanted) = (Type::of(&value), variable.of_type);
+                    if wanted != Type::Any && given != wanted && !self.driver.stage.model.tester_picks {
+                        let error = Diagnostic::new(format!("the adapter set `{name}` to {json}, but it is {wanted}"));
+                        return Err(self.driver.stop(error.at(&variable.place)));
+                    }
                     self.has_changed |= self.at().values[slot] != value;
                     self.belief.set(slot, &value);
                     known.insert(full_name.to_string(), json);

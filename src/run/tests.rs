@@ -237,6 +237,38 @@ fn a_set_variable_opens_and_closes_ways() {
     assert!(shop(RunOptions::default(), "stok").stopped.unwrap().contains("`stok`, which is not an external variable"));
 }
 
+const STOCK: &str = "{initial: s, variables: {stock: 2}, external: [stock], transitions: [
+    {id: sell, from: s, input: buy, guard: stock > 0, output: sold}, {id: empty, from: s, input: buy, guard: stock == 0, output: none}]}";
+
+#[test]
+fn exploring_follows_set_variables() {
+    let results = against(STOCK, exploring(), |sold: &mut u32, _| {
+        *sold += 1;
+        let set = json!({"stock": 2u32.saturating_sub(*sold)}).as_object().unwrap().clone();
+        Reply { set, ..Reply::output("sold") }
+    });
+    assert_eq!(reproductions(&results), ["buy x 3"]);
+}
+
+#[test]
+fn a_set_variable_keeps_its_type() {
+    let set = json!({"stock": "2 left"}).as_object().unwrap().clone();
+    let results = against(STOCK, RunOptions::default(), |(), _| Reply { set: set.clone(), ..Reply::output("sold") });
+    assert_eq!(results.stopped.unwrap(), r#"the adapter set `stock` to "2 left", but it is a number"#);
+}
+
+#[test]
+fn a_transition_that_fails_only_sometimes_blocks_nothing() {
+    let yaml = "{initial: a, transitions: [{id: go, from: a, output: ok, to: b},
+        {id: x, from: b, to: a}, {id: y, from: b, to: a}, {id: z, from: b, to: a}]}";
+    let results = against(yaml, RunOptions::default(), |goes: &mut u32, request| {
+        *goes += u32::from(input(request) == "go");
+        Reply::output(if *goes > 1 { "no" } else { "ok" })
+    });
+    assert_eq!(gaps(&results), [("go", Gap::Failed)]);
+    assert!(results.summary().ends_with("covered 3 of 4 transitions"));
+}
+
 #[test]
 fn an_early_timeout_shows_on_a_fake_clock() {
     let yaml = "{initial: on, transitions: [{id: ask, from: on, output: 'on'}, {id: dim, from: on, after: 1min, output: dim, to: off}]}";

@@ -49,11 +49,12 @@ impl Results {
             others.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!(", {count} {kind}")).collect();
         let explored =
             if self.explored > 0 { format!(", and {} exploring", HumanCount(self.explored)) } else { String::new() };
+        let spoilt = self.missed.iter().filter(|it| it.gap == Gap::Failed && self.covered.contains_key(&it.transition));
         format!(
             "{} passed{others}; {}{explored}\ncovered {} of {}",
             plural(self.passed, "test"),
             plural(self.steps, "step"),
-            HumanCount(self.covered.len() as u64),
+            HumanCount((self.covered.len() - spoilt.count()) as u64),
             plural(self.transitions, "transition")
         )
     }
