@@ -39,6 +39,7 @@ impl Picture {
             match node.shape {
                 Shape::State => writeln!(out, "{indent}n{index} [{label}];"),
                 Shape::Final => writeln!(out, "{indent}n{index} [{label}, peripheries=2];"),
+                Shape::Choice => writeln!(out, "{indent}n{index} [shape=diamond, label=\"\", width=0.3, height=0.3];"),
                 Shape::Start => writeln!(out, "{indent}n{index} [shape=point, width=0.15];"),
                 Shape::End => writeln!(out, "{indent}n{index} [shape=point, width=0.15, peripheries=2];"),
             }?;

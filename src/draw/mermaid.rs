@@ -66,7 +66,9 @@ impl Writer<'_> {
         for &index in nodes.iter().filter(|&&node| self.names[node] != "[*]") {
             let (node, name) = (&self.picture.nodes[index], &self.names[index]);
             let title = joined([&*node.name, &node.note], ", ");
-            if title != *name {
+            if node.shape == Shape::Choice {
+                writeln!(out, "{indent}state {name} <<choice>>")?;
+            } else if title != *name {
                 writeln!(out, "{indent}state \"{}\" as {name}", escaped(&title))?;
             } else if self.siblings[index].is_empty() && self.children[index].is_empty() {
                 writeln!(out, "{indent}{name}")?;

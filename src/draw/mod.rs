@@ -48,6 +48,8 @@ pub enum Shape {
     Start,
     /// The ringed dot at which a diagram ends.
     End,
+    /// The diamond at which arrows branch.
+    Choice,
 }
 
 #[derive(Clone, Default)]

@@ -73,6 +73,7 @@ fn nodes(model: &Model) -> Vec<Node> {
         shape: match vertex.id.rsplit(' ').next().filter(|_| is_diagram) {
             Some("(start)") => Shape::Start,
             Some("(end)") => Shape::End,
+            _ if vertex.is_choice => Shape::Choice,
             _ if names_finals && is_final[index] == Some(true) => Shape::Final,
             _ => Shape::State,
         },
@@ -89,9 +90,10 @@ fn first_states(model: &Model) -> IndexSet<VertexId> {
     }
     let mut entered: IndexSet<VertexId> = firsts.iter().filter_map(|&vertex| model[vertex].parent).collect();
     for transition in &model.transitions {
-        let (reached, target) = (&model[transition.to].vertices, model[transition.edge].to);
+        let reached = &model[transition.to].vertices;
+        let is_target = |vertex| transition.edges().any(|edge| model[edge].to == vertex);
         let is_below = |&vertex: &VertexId| {
-            std::iter::successors(model[vertex].parent, |&outer| model[outer].parent).any(|outer| outer == target)
+            std::iter::successors(model[vertex].parent, |&outer| model[outer].parent).any(is_target)
         };
         let defaults = reached.iter().copied().filter(is_below);
         let fresh: Vec<_> = defaults.filter(|&it| model[it].parent.is_some_and(|it| !entered.contains(&it))).collect();

@@ -43,6 +43,7 @@ impl Picture {
         let blocks = self.nodes.iter().zip(&captions).map(|(node, caption)| Block {
             size: match (node.shape, caption.size()) {
                 (Shape::Start | Shape::End, _) => Size { width: 14.0, height: 14.0 },
+                (Shape::Choice, _) => Size { width: 24.0, height: 24.0 },
                 (_, text) => Size { width: (text.width + 32.0).max(72.0), height: text.height + 20.0 },
             },
             parent: node.parent,
@@ -103,6 +104,7 @@ impl Picture {
         match node.shape {
             Shape::Start => circle("dot", 6)?,
             Shape::End => circle("ring", 7).and_then(|()| circle("dot", 4))?,
+            Shape::Choice => write!(out, r#"<path class="ring" d="M{x:.1},{y:.1}m0,-12l12,12l-12,12l-12,-12z"/>"#)?,
             Shape::State | Shape::Final => {
                 let id = if node.id == node.name { "" } else { &node.id };
                 write!(out, "<title>{}</title>", joined([text(&node.name), text(id)], "\n"))?;

@@ -53,7 +53,10 @@ impl Stub<'_> {
         };
         let literals = |names: &IndexSet<&str>| names.iter().map(|name| literal(name)).collect();
         let is_break = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        let domain = |it: &Parameter| format!("{} ({})", it.name, it.domain).replace(is_break, " ");
+        let domain = |it: &Parameter| {
+            let values = if it.domain == Domain::Absent { "from the model".into() } else { it.domain.to_string() };
+            format!("{} ({values})", it.name).replace(is_break, " ")
+        };
         let lines = [
             self.input
                 .is_none()

@@ -79,6 +79,8 @@ pub struct Vertex {
     pub model: Option<Arc<str>>,
     /// The state that it is nested in.
     pub parent: Option<VertexId>,
+    /// A diagram's branching point, which a step only passes through.
+    pub is_choice: bool,
     pub requirements: Box<[Arc<str>]>,
     pub place: Place,
 }
@@ -86,7 +88,7 @@ pub struct Vertex {
 impl Vertex {
     /// A state that is nothing but its name.
     pub fn new(name: Arc<str>, place: Place) -> Self {
-        Self { id: name.clone(), name, model: None, parent: None, requirements: [].into(), place }
+        Self { id: name.clone(), name, model: None, parent: None, is_choice: false, requirements: [].into(), place }
     }
 }
 

@@ -57,6 +57,23 @@ fn a_nested_diagram_keeps_its_behaviour_through_mermaid() {
 }
 
 #[test]
+fn a_choice_stays_one_and_so_do_the_regions_behind_it() {
+    let chart = NESTED.replace(
+        "Off --> On : power [the battery is full]",
+        "state c <<choice>>\nOff --> c : power\nc --> On : full\nc --> Off : flat",
+    );
+    let project = Project::new().with("a.mmd", chart);
+    project.run(&["draw", "a.mmd", "-o", "b.mmd"]);
+    let drawn = project.read("b.mmd");
+    assert!(
+        ["state c <<choice>>", "[*] --> Paused", "--\n", "[*] --> Loud"].iter().all(|it| drawn.contains(it)),
+        "{drawn}"
+    );
+    let summary = |file| project.run(&["generate", file, "--format", "json"]).json()["summary"].clone();
+    assert_eq!(summary("a.mmd"), summary("b.mmd"));
+}
+
+#[test]
 fn hostile_names_stay_text() {
     let name = "</text>&\"\\\u{1}\n%% a:b;";
     let model = json!({"name": name, "initial": name, "transitions": [{"id": name, "from": name, "to": "state"}]});

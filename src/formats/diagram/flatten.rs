@@ -124,6 +124,7 @@ impl Flattening<'_> {
             self.parts.vertices.push(Vertex {
                 id: names.unique(&node.id),
                 parent,
+                is_choice: node.kind == Kind::Choice,
                 ..Vertex::new(name, node.place.clone())
             });
         }

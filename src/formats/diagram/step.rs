@@ -248,7 +248,7 @@ impl Chart {
     fn endless(&self, node: NodeId) -> Diagnostic {
         Diagnostic::new(format!("a step can go round through `{}` without coming to rest", self.id(node)))
             .at(&self.sketch.nodes[node].place)
-            .help("put a state that waits for an input into the loop")
+            .help(format!("put a state that waits for an input into the loop; a step may pass {MAX_PASSES} choices"))
     }
 
     /// A choice or the like that is active, or else a state that has just finished and has an arrow for that.

@@ -98,7 +98,8 @@ export function neighbourhood(hasMap) {
   };
   /** @param {{states: number[], transitions: number[]}} here */
   const point = ({ states, transitions }) => {
-    const edge = data.transitions[transitions[0]];
+    // Before a start edge there is no state yet, so show where that edge leads.
+    const edge = data.transitions[transitions[0]] ?? data.transitions.find((it) => it.from === undefined);
     const innermost = states.findLast((state) => !states.some((other) => data.states[other].parent === state));
     show(innermost ?? edge?.from ?? edge?.to ?? 0, transitions);
   };

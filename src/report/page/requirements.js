@@ -1,6 +1,6 @@
 // The requirements matrix: which tests exercise which requirement, and how it stands.
 
-import { BY_URGENCY, data, entering, failsAt, worst } from "./data.js";
+import { BY_URGENCY, data, entering, failsAt, hasCoverage, worst } from "./data.js";
 import { h } from "./dom.js";
 import { card, paged, statusBadge, table, transitionLink } from "./parts.js";
 import { number } from "./words.js";
@@ -105,7 +105,7 @@ export const requirements = {
   name: "requirements",
   title: "Requirements",
   count: named.size,
-  isShown: named.size > 0,
+  isShown: hasCoverage && named.size > 0,
   show() {
     const visited = trace();
     const rows = [...named.values()].map((it) => ({ ...it, ...standing(it, visited) }));

@@ -76,7 +76,7 @@ function searchInFull(search) {
       });
     fill(chart, plot([...best], { x: "invariants", y: "faults found", spell: (it) => percent(it) }, dots));
     const { size, faults, representativity, invariants } = front[picked];
-    const shares = representativity.map((share, user) => `${percent(share)} of the events of ${users[user]}`);
+    const shares = representativity.map((share, user) => `${percent(share)} of the traffic of “${users[user]}” users`);
     const title = [
       `${plural(size, "invariant")}, finding ${percent(faults)} of the faults`,
       picked === chosen && badge("good", "chosen"),
