@@ -27,20 +27,22 @@ struct Need {
 
 pub struct Distance<'a> {
     explorer: &'a Explorer<'a>,
-    route: Route,
+    route: Option<Route>,
     goals: Vec<Vec<Need>>,
     guards: RefCell<FxHashMap<TransitionId, Rc<[Need]>>>,
 }
 
 impl<'a> Distance<'a> {
-    pub fn new(explorer: &'a Explorer<'a>, goals: &[Goal]) -> Self {
+    pub fn new(explorer: &'a Explorer<'a>, goals: &[Goal], route: Option<Route>) -> Self {
         let needs = goals.iter().take(MOST).map(|goal| explorer.needs(goal, DEPTH)).collect();
-        Self { explorer, route: explorer.route_to(goals), goals: needs, guards: RefCell::default() }
+        Self { explorer, route, goals: needs, guards: RefCell::default() }
     }
 
     /// The distances of the nearest goal and of the first guards on the route to it, each by its logarithm.
     pub fn from(&self, at: &Configuration) -> f64 {
-        let (explorer, model, route) = (self.explorer, self.explorer.model, &self.route);
+        let (explorer, model) = (self.explorer, self.explorer.model);
+        let own = self.goals.iter().map(|needs| self.gap(at, needs).ln_1p()).fold(f64::INFINITY, f64::min);
+        let Some(route) = &self.route else { return own };
         let (mut state, mut sum) = (at.state, 0.0);
         let guard = |id: TransitionId| {
             let needs =
@@ -52,7 +54,7 @@ impl<'a> Distance<'a> {
             let Some((gap, id)) = onward.map(|&id| guard(id)).min_by(|a, b| a.0.total_cmp(&b.0)) else { break };
             (state, sum) = (model[id].to, sum + gap.ln_1p());
         }
-        sum + self.goals.iter().map(|needs| self.gap(at, needs).ln_1p()).fold(f64::INFINITY, f64::min)
+        sum + own
     }
 
     /// How far those needs are from holding that no arguments or wait could meet.

@@ -59,7 +59,12 @@ impl<'a> Explorer<'a> {
 
     /// Makes a search prefer configurations in which the guards on the way to a goal are nearer to holding.
     pub fn make_greedy(&'a self, search: &mut Search<'a>, goals: &'a [Goal]) {
-        search.distance = Some(Distance::new(self, goals));
+        search.distance = Some(Distance::new(self, goals, Some(self.route_to(goals))));
+    }
+
+    /// Makes a search prefer configurations in which a goal's guard is nearer to holding, in whichever state.
+    pub fn head_for_data(&'a self, search: &mut Search<'a>, goal: &Goal) {
+        search.distance = Some(Distance::new(self, std::slice::from_ref(goal), None));
     }
 
     /// Runs a search, which begins where `before` leads, until `accept` takes a trace that ends in a goal's step.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::task::Task;
 use super::walker::{RESET, Walker};
-use crate::explore::{Goal, Limits, Move, Search};
+use crate::explore::{Goal, Limits, Move, Route, Search};
 use crate::model::{Configuration, Data, StateId, TransitionId};
 
 /// How many configurations are looked through for the nearest open target, beyond a few for each state.
@@ -23,6 +23,9 @@ pub struct Builder<'a> {
     pub walker: Walker<'a>,
     /// Targets that are not gone after: those known to be infeasible, and those after which no test could end.
     pub shunned: Vec<bool>,
+    /// Targets whose data no search nearby has led to.
+    is_stubborn: Vec<bool>,
+    way_out: Route,
     /// For each state, the exits that the guiding tour has still to take.
     exits: FxHashMap<StateId, VecDeque<TransitionId>>,
 }
@@ -34,7 +37,8 @@ impl<'a> Builder<'a> {
             test.iter().for_each(|&id| exits.entry(model[id].from).or_default().push_back(id));
             test.last().into_iter().for_each(|&last| exits.entry(model[last].to).or_default().push_back(RESET));
         }
-        Self { task, walker: Walker::new(task), shunned, exits }
+        let (is_stubborn, way_out) = (vec![false; shunned.len()], task.explorer.way_out());
+        Self { task, walker: Walker::new(task), shunned, is_stubborn, way_out, exits }
     }
 
     fn is_open(&self, target: usize) -> bool {
@@ -73,12 +77,21 @@ impl<'a> Builder<'a> {
     }
 
     fn follow(&mut self) -> bool {
-        let state = self.walker.at.state;
+        let (model, state) = (self.task.explorer.model, self.walker.at.state);
         let planned: Vec<TransitionId> =
             self.exits.get(&state).into_iter().flatten().copied().take(EXITS_TRIED).collect();
-        let taken = planned.iter().enumerate().position(|(rank, &id)| match id {
-            RESET => rank == 0 && !self.task.is_one_test && self.walker.reset(),
-            _ => self.take_best(id) || rank == 0 && self.steer(id),
+        // A guard that holds now may not at the next visit.
+        let urgent = planned.iter().position(|&id| {
+            id != RESET
+                && model[id].rules.guard.is_some()
+                && self.task.goals_of(id).any(|(target, _)| self.is_open(target))
+                && self.take_best(id)
+        });
+        let taken = urgent.or_else(|| {
+            planned.iter().enumerate().position(|(rank, &id)| match id {
+                RESET => rank == 0 && !self.task.is_one_test && self.walker.reset(),
+                _ => self.take_best(id) || rank == 0 && self.steer(id),
+            })
         });
         taken.and_then(|position| self.exits.get_mut(&state)?.remove(position)).is_some()
     }
@@ -109,32 +122,47 @@ impl<'a> Builder<'a> {
         best.map(|(_, data)| data)
     }
 
+    /// Looks around for an open target. If those nearby are all blocked by their guards, looking further is hopeless
+    /// and dear, so it then heads for the data that the nearest one needs.
     fn go_near(&mut self) -> bool {
-        let (explorer, model) = (self.task.explorer, self.task.explorer.model);
-        let (way_out, room) = (explorer.way_out(), self.walker.room());
+        let mut blocked = None;
+        let moves = self.nearest(None, &mut blocked).or_else(|| {
+            let (target, goal) = blocked?;
+            let moves = self.nearest(Some(goal), &mut None);
+            self.is_stubborn[target] = moves.is_none();
+            moves
+        });
+        let covered = self.walker.covered;
+        moves.is_some_and(|moves| self.walker.take_all(&moves)) && self.walker.covered > covered
+    }
+
+    /// The moves to an open target, by way of configurations in which the guard of `aim` is ever nearer to holding.
+    fn nearest(&self, aim: Option<&Goal>, blocked: &mut Option<(usize, &'a Goal)>) -> Option<Vec<Move>> {
+        let (task, explorer, model) = (self.task, self.task.explorer, self.task.explorer.model);
+        let (way_out, room) = (&self.way_out, self.walker.room());
         let mut search = Search::new(explorer, &self.walker.at);
-        search.most_steps = room.saturating_sub(1);
-        while let Some(node) = search.next().filter(|_| room > 0) {
+        search.most_steps = room.checked_sub(1)?;
+        aim.into_iter().for_each(|goal| explorer.head_for_data(&mut search, goal));
+        while let Some(node) = search.next() {
             let at = search.at(node);
             // With a cap, it must be possible to end the test. That cost stands in for steps here is only a guess.
             let fits =
-                |id: TransitionId| self.task.is_dear || way_out.from(model[id].to) < (room - search.depth(node)) as f64;
-            let mut usable =
-                model.leaving(at.state).iter().filter(|&&id| !explorer.avoided.contains(id.index()) && fits(id));
-            let found = usable.find_map(|&id| {
-                Some((id, self.covering_data(at, id).filter(|data| Goal::from(id).take(model, at, data).is_some())?))
-            });
-            if let Some(last) = found {
-                let covered = self.walker.covered;
-                return self.walker.take_all(&search.trace(node))
-                    && self.walker.take(last.0, &last.1)
-                    && self.walker.covered > covered;
+                |id: TransitionId| task.is_dear || way_out.from(model[id].to) < (room - search.depth(node)) as f64;
+            for &id in model.leaving(at.state).iter().filter(|&&id| !explorer.avoided.contains(id.index()) && fits(id))
+            {
+                if let Some(data) = self.covering_data(at, id).filter(|it| Goal::from(id).take(model, at, it).is_some())
+                {
+                    return Some([search.trace(node), vec![(id, data)]].concat());
+                }
+                let is_worth_it = |&(target, _): &(usize, _)| self.is_open(target) && !self.is_stubborn[target];
+                *blocked = blocked.or_else(|| task.goals_of(id).find(is_worth_it));
             }
-            if search.size() > NEARBY + 4 * model.states.len() {
+            let is_hopeless = aim.is_none() && blocked.is_some();
+            if search.size() > NEARBY + if is_hopeless { 0 } else { 4 * model.states.len() } {
                 break;
             }
         }
-        false
+        None
     }
 
     /// Searches for the cheapest way to a target, and then for any.
