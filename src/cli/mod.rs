@@ -15,6 +15,7 @@ mod output;
 mod paths;
 mod report;
 mod run;
+mod signals;
 mod solve;
 mod stopwatch;
 mod suite;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
+use super::signals::{self, UntilSignal};
 use crate::diagnostic::{Diagnostic, Result};
 
 const BUFFER_BYTES: usize = 1 << 18;
@@ -100,10 +101,13 @@ fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
     }
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().unwrap_or(Path::new("."));
+    // A signal that ended the process would leave the draft behind.
+    let is_unwatched = signals::catch();
     let mut draft = tempfile::Builder::new().prefix(".traipse-").make_in(folder, |draft| File::create_new(draft))?;
     if let Some(old) = old {
         draft.as_file().set_permissions(old.permissions())?;
     }
-    buffered(draft.as_file_mut(), content)?;
+    let file = draft.as_file_mut();
+    if is_unwatched { buffered(UntilSignal(file), content) } else { buffered(file, content) }?;
     draft.persist(path).map(drop).map_err(|failure| failure.error)
 }

@@ -2,18 +2,16 @@
 
 use std::io::{IsTerminal, Write, stderr};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::signals;
 use crate::diagnostic::Diagnostic;
 use crate::watch::Watch;
 
 /// Work that ends sooner than this shows no bar.
 const PATIENCE: Duration = Duration::from_millis(300);
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Draws progress on standard error, and clears it when dropped.
 pub struct Terminal {
@@ -22,14 +20,9 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    /// From now on, the first Ctrl-C asks the work to wind up, and the second ends the process.
+    /// From now on, the work is asked to wind up at a signal.
     pub fn watch() -> Self {
-        // This fails only when the handler is already installed.
-        let _ = ctrlc::set_handler(|| {
-            if INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(130);
-            }
-        });
+        signals::catch();
         Self { began: Instant::now(), bar: OnceLock::new() }
     }
 }
@@ -49,7 +42,7 @@ impl Watch for Terminal {
     }
 
     fn interrupted(&self) -> bool {
-        INTERRUPTED.load(Ordering::Relaxed)
+        signals::has_come()
     }
 }
 

@@ -65,7 +65,7 @@ pub enum Name {
     Exact(String),
     /// `"GET /api/*"`: two or more pieces, with any text between them.
     Glob(Vec<String>),
-    /// `5xx`: the three-digit numbers that begin with this digit, and that very text.
+    /// `5xx`: the three-digit statuses that begin with this digit, also as in `500.0` or `503 Busy`, and that very text.
     Hundred(char),
 }
 
@@ -78,9 +78,12 @@ impl Name {
                 let inner = name.strip_prefix(first.as_str()).and_then(|rest| rest.strip_suffix(last.as_str()));
                 middle.iter().fold(inner, |rest, piece| Some(rest?.split_once(piece.as_str())?.1)).is_some()
             }
-            Self::Hundred(digit) => name
-                .strip_prefix(*digit)
-                .is_some_and(|rest| matches!(rest.as_bytes(), [b'0'..=b'9', b'0'..=b'9'] | b"xx")),
+            Self::Hundred(digit) => name.strip_prefix(*digit).is_some_and(|rest| match rest.as_bytes() {
+                [b'0'..=b'9', b'0'..=b'9', after @ ..] => {
+                    matches!(after, [] | b".0" | [b' ', b'A'..=b'Z' | b'a'..=b'z', ..])
+                }
+                other => other.eq_ignore_ascii_case(b"xx"),
+            }),
         }
     }
 }

@@ -54,7 +54,7 @@ pub(super) fn is_word(name: &str) -> bool {
 /// What a word without quotes means.
 pub(super) fn bare_name(word: &str) -> Name {
     match word.as_bytes() {
-        [digit @ b'1'..=b'9', b'x', b'x'] => Name::Hundred(char::from(*digit)),
+        [digit @ b'1'..=b'9', b'x' | b'X', b'x' | b'X'] => Name::Hundred(char::from(*digit)),
         _ => Name::Exact(word.to_owned()),
     }
 }

@@ -25,7 +25,7 @@ pub enum Cell {
     Time(Time),
     /// A time with a decimal comma.
     Comma(Time),
-    /// A time such as `1.234` among semicolons, which is a thousand times more if the file has decimal commas.
+    /// A time such as `1.234`, which is a thousand times more if the file has decimal commas.
     Dotted(Time),
     /// `1,234`, which may be about one or about a thousand.
     Ambiguous,
@@ -55,10 +55,11 @@ impl Units {
     pub fn read(self, cell: &[u8]) -> Cell {
         let unit = if cell.contains(&b'.') || cell.contains(&b',') { self.fractional } else { self.whole };
         match Time::count(cell, unit) {
-            Some(time) if self.has_semicolons && could_be_grouped(cell, b'.') => Cell::Dotted(time),
+            Some(time) if could_be_grouped(cell, b'.') => Cell::Dotted(time),
             Some(time) => Cell::Time(time),
             None => {
-                str::from_utf8(cell).ok().and_then(|text| self.read_dressed(text, unit)).unwrap_or(Cell::Unreadable)
+                let read = |text| self.read_dressed(text, unit).or_else(|| in_several_units(text).map(Cell::Time));
+                str::from_utf8(cell).ok().and_then(read).unwrap_or(Cell::Unreadable)
             }
         }
     }
@@ -68,7 +69,10 @@ impl Units {
         if let Some((hours, (minutes, seconds))) = text.split_once(':').and_then(|(a, b)| Some((a, b.split_once(':')?)))
         {
             let seconds = Time::parse(&seconds.replace(',', "."), Time::SECOND)?;
-            return Some(Cell::Time(Time::parse(hours, Time::HOUR)? + Time::parse(minutes, Time::MINUTE)? + seconds));
+            // .NET writes `1.02:00:00` for 26 hours, and pandas `1 days 02:00:00`.
+            let (days, hours) = hours.trim().rsplit_once(['.', ' ']).unwrap_or(("0", hours));
+            let hours = Time::parse(days.trim_end_matches(','), Time::DAY)? + Time::parse(hours, Time::HOUR)?;
+            return Some(Cell::Time(hours + Time::parse(minutes, Time::MINUTE)? + seconds));
         }
         let text = text.replace(|sign: char| sign.is_whitespace() || matches!(sign, '\'' | '’' | '_'), "");
         let number = text.trim_end_matches(char::is_alphabetic).as_bytes();
@@ -85,6 +89,12 @@ impl Units {
         let time = Time::parse(&text.replace(group, "").replace(decimal, "."), unit)?;
         Some(if is_comma_decimal { Cell::Comma(time) } else { Cell::Time(time) })
     }
+}
+
+/// `1m30s`, as Go writes it, or ISO 8601's `PT1.5S`.
+fn in_several_units(text: &str) -> Option<Time> {
+    let nanos = text.trim().parse::<jiff::SignedDuration>().ok()?.as_nanos();
+    nanos.try_into().ok().filter(|nanos| *nanos >= 0).map(Time)
 }
 
 /// Whether a number reads as thousands with this separator.
@@ -108,9 +118,12 @@ mod tests {
         for text in ["1234,5", "1.234,5", "1\u{202f}234,5", "1,2345s"] {
             assert_eq!(read(text, false), Cell::Comma(time), "{text}");
         }
+        for text in ["1.02:00:00", "1 days 02:00:00", "1 day, 2:00:00", "26:00:00", "25h60m", "PT26H"] {
+            assert_eq!(read(text, false), Cell::Time(Time(26 * Time::HOUR.0)), "{text}");
+        }
         assert_eq!(read("1,234", false), Cell::Ambiguous);
         assert_eq!(read("1,234", true), Cell::Comma(Time(1_234_000)));
-        assert_eq!(read("1.234", true), Cell::Dotted(Time(1_234_000)));
+        assert_eq!(read("1.234", false), Cell::Dotted(Time(1_234_000)));
         for text in ["slow", "-5", "0.004, 0.005", "1.2.3", "1,2,3"] {
             assert_eq!(read(text, false), Cell::Unreadable, "{text}");
         }

@@ -56,7 +56,8 @@ impl Follower {
     /// The rotated files that come after every generation known so far, oldest first.
     fn newer(&self) -> io::Result<Vec<(File, SystemTime)>> {
         let since = self.file.metadata()?.modified()?.max(self.caught_up_to);
-        let mut newer: Vec<_> = self.rotated().filter(|(_, changed)| *changed > since).collect();
+        let is_backup = |file: &File| !self.witness.is_empty() && self.continues(file);
+        let mut newer: Vec<_> = self.rotated().filter(|(file, changed)| *changed > since && !is_backup(file)).collect();
         newer.sort_by_key(|(_, changed)| *changed);
         Ok(newer)
     }

@@ -52,6 +52,12 @@ fn simplify(name: &str) -> String {
 
 /// The name without the unit that it ends in, and that unit.
 fn split_unit(name: &str) -> (String, Option<Time>) {
+    let humps =
+        name.char_indices().zip(name.chars().skip(1)).filter(|((_, a), b)| a.is_ascii_lowercase() && b.is_uppercase());
+    let camel = humps.last().and_then(|((at, _), _)| Some((simplify(&name[..=at]), Time::unit(&name[at + 1..])?)));
+    if let Some((stem, unit)) = camel {
+        return (stem, Some(unit));
+    }
     let name = simplify(name);
     match name.rsplit_once('_').and_then(|(stem, unit)| Some((stem, Time::unit(unit)?))) {
         Some((stem, unit)) => (stem.to_owned(), Some(unit)),

@@ -6,6 +6,27 @@ use jiff::tz::Offset;
 
 use crate::time::{Time, digits};
 
+/// Dates that are written as one number, by their length.
+const COMPACT: [(usize, &str); 4] = [(8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S"), (17, "%Y%m%d%H%M%S%f")];
+
+/// Names of time zones, by their hours east of UTC.
+const ZONES: [(i64, &str); 14] = [
+    (-8, "pst"),
+    (-7, "pdt mst"),
+    (-6, "mdt cst"),
+    (-5, "cdt est"),
+    (-4, "edt"),
+    (0, "wet"),
+    (1, "west bst cet mez"),
+    (2, "cest mesz eet"),
+    (3, "eest msk"),
+    (9, "jst kst"),
+    (10, "aest"),
+    (11, "aedt"),
+    (12, "nzst"),
+    (13, "nzdt"),
+];
+
 /// What cannot be told from one timestamp alone, and is learnt from the head of a file unless the user says.
 #[derive(Clone, Default)]
 pub struct Spelling {
@@ -15,13 +36,15 @@ pub struct Spelling {
     unit: Option<Time>,
     /// Whether `01/02/2024` is the first of February.
     day_first: Option<bool>,
+    /// The name of a zone whose offset is not known. Times in it can be compared with each other, and with no others.
+    zone: Option<String>,
 }
 
 impl Spelling {
     /// From the value of `--time-format`.
     pub fn new(format: Option<&str>) -> Self {
         let layout = format.filter(|format| format.contains('%')).map(str::to_owned);
-        Self { layout, unit: format.and_then(Time::unit), day_first: None }
+        Self { layout, unit: format.and_then(Time::unit), ..Self::default() }
     }
 
     pub fn assume_unit(&mut self, unit: Option<Time>) {
@@ -75,6 +98,13 @@ impl Stamps {
         if let Some(unit) = self.spelling.unit {
             return Time::count(text, unit);
         }
+        let compact = COMPACT.iter().find(|(length, _)| text.len() == *length && matches!(&text[..2], b"19" | b"20"));
+        if let Some((layout, time)) =
+            compact.and_then(|&(_, it)| Some((it, by_layout(it, str::from_utf8(text).ok()?)?)))
+        {
+            self.spelling.layout = Some(layout.into());
+            return Some(time);
+        }
         let unit = match str::from_utf8(text).ok()?.parse::<f64>().ok()? {
             // Perhaps a spreadsheet's count of days.
             number @ 36_500.0..55_000.0 if number.fract() != 0.0 => return None,
@@ -105,7 +135,10 @@ impl Stamps {
         }) {
             return Ok(time);
         }
-        let (date, time) = split_time(&text).ok_or(Fault::Unreadable)?;
+        let (date, time, zone) = split_time(&text).ok_or(Fault::Unreadable)?;
+        if *self.spelling.zone.get_or_insert_with(|| zone.into()) != zone {
+            return Err(Fault::Unreadable);
+        }
         Ok(midnight(self.date(&date, text.contains(':'))?).ok_or(Fault::Unreadable)? + time)
     }
 
@@ -174,26 +207,37 @@ fn offset(text: &[u8]) -> Option<Time> {
     Some(Time((hours * 60 + minutes) as i64 * Time::MINUTE.0 * if *sign == b'-' { -1 } else { 1 }))
 }
 
-/// Takes the time of day, with its half of the day and its offset, out of a text in lower case.
-fn split_time(text: &str) -> Option<(String, Time)> {
+/// Takes the time of day, with its half of the day and its offset, out of a text in lower case. Also gives the name
+/// of its zone, if that has no known offset.
+fn split_time(text: &str) -> Option<(String, Time, &str)> {
     // Access logs put a colon between the year and the hour.
     let before = |colon: usize| text[..colon].trim_end_matches(|character: char| character.is_ascii_digit()).len();
     let mut starts = text.match_indices(':').map(|(colon, _)| (before(colon), colon));
     let Some((start, _)) = starts.find(|(start, colon)| (1..=2).contains(&(colon - start))) else {
-        return Some((text.to_owned(), Time::ZERO));
+        return Some((text.to_owned(), Time::ZERO, ""));
     };
     let (mut time, rest) = time_of_day(&text.as_bytes()[start..])?;
-    let (mut date, mut shift) = (text[..start].to_owned(), Time::ZERO);
+    let (mut date, mut shift, mut zone) = (text[..start].to_owned(), None, "");
     for word in text[text.len() - rest.len()..].split_whitespace() {
         let half = Time(12 * Time::HOUR.0);
         match word.replace('.', "").trim_start_matches("gmt").trim_start_matches("utc") {
             "am" => time = Time(time.0 % half.0),
             "pm" => time = Time(time.0 % half.0) + half,
-            signed if signed.starts_with(['+', '-']) => shift = offset(signed.split('[').next()?.as_bytes())?,
+            signed if signed.starts_with(['+', '-']) => shift = Some(offset(signed.split('[').next()?.as_bytes())?),
+            name if is_zone(name) => zone = word,
             other => date = format!("{date} {other}"),
         }
     }
-    Some((date, time - shift))
+    let named = ZONES.iter().find(|(_, names)| names.split(' ').any(|name| name == zone));
+    Some(match shift.or(named.map(|(hours, _)| Time(hours * Time::HOUR.0))) {
+        Some(shift) => (date, time - shift, ""),
+        None => (date, time, zone),
+    })
+}
+
+fn is_zone(word: &str) -> bool {
+    let is_short_name = (3..=5).contains(&word.len()) && (word.ends_with(['t', 'z']) || word == "msk");
+    is_short_name && word.bytes().all(|byte| byte.is_ascii_alphabetic()) && !["sat", "oct", "sept"].contains(&word)
 }
 
 fn by_layout(layout: &str, text: &str) -> Option<Time> {
@@ -238,6 +282,11 @@ mod tests {
             "13.03.2016 22:49:12",
             "13-Mar-16 22:49:12",
             "20160313T224912Z",
+            "20160313224912",
+            "20160313224912000",
+            "2016-03-13 23:49:12 CET",
+            "Sun Mar 13 18:49:12 EDT 2016",
+            "2016-03-14 04:19:12 +0530 IST",
             "1457909352",
             "1457909352,0",
             "1457909352000",
@@ -259,6 +308,9 @@ mod tests {
         {
             assert_eq!(read(None, text), Err(Fault::Unreadable), "{text}");
         }
+        assert_eq!(read(None, "20240131").as_deref(), Ok("2024-01-31T00:00:00Z"));
+        let mut stamps = Stamps::new(Spelling::default());
+        assert!(stamps.read(b"2024-01-31 09:00 IST").is_ok() && stamps.read(b"2024-01-31 09:00 IDT").is_err());
         let mut stamps = Stamps::new(Spelling::default());
         stamps.read(b"13/01/2024").unwrap();
         assert_eq!(stamps.read(b"01/02/2024").map(show_timestamp).as_deref(), Ok("2024-02-01T00:00:00Z"));

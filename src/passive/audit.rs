@@ -90,12 +90,36 @@ pub fn matches(invariants: &[Invariant], outcomes: &[Outcome], monitor: &Monitor
     let others = doubtful.filter(|(_, outcome)| outcome.verdict == Verdict::Unmatched).count();
     warnings
         .extend((others > 0).then(|| Diagnostic::new(format!("{} never matched", plural(others, "more invariant")))));
+    let exclusions = invariants.iter().filter_map(|invariant| idle_exclusion(invariant, &names));
+    warnings.extend(exclusions.take(MOST_WARNINGS));
     let leading = invariants.iter().filter(|invariant| invariant.body[0].gap.is_some()).take(MOST_WARNINGS);
     warnings.extend(leading.map(|invariant| {
         let warning = about(invariant, "a leading `*` matches from every earlier event".into());
         warning.help("matching starts anywhere without it")
     }));
     warnings.into_iter().map(|warning| warning.severity(Severity::Warning)).collect()
+}
+
+/// The warning for an output that is ruled out, and that the log evidently spells otherwise.
+fn idle_exclusion(invariant: &Invariant, names: &[&str]) -> Option<Diagnostic> {
+    let is_status = |name: &&str| ('1'..='9').any(|digit| Name::Hundred(digit).matches(name));
+    let cause = |ruled_out: &Name| match ruled_out {
+        Name::Hundred(_) if !names.iter().any(is_status) => Some("no output is a status of three digits".into()),
+        Name::Exact(exact) if names.binary_search(&&**exact).is_err() => {
+            let is_variant = |name: &&&str| {
+                name.split_at_checked(exact.len()).is_some_and(|(head, rest)| {
+                    let is_same = |(a, b): (u8, u8)| a.eq_ignore_ascii_case(&b) || a == b'x' && b.is_ascii_digit();
+                    exact.bytes().zip(head.bytes()).all(is_same)
+                        && (rest.is_empty() || rest.starts_with(['.', ' ', ':']))
+                })
+            };
+            names.iter().find(is_variant).map(|name| format!("it does not match {}", NameSet::of([*name])))
+        }
+        _ => None,
+    };
+    let mut ruled_out = invariant.outputs().filter(|set| set.negated).flat_map(|set| &set.names);
+    let (name, cause) = ruled_out.find_map(|name| Some((name, cause(name)?)))?;
+    Some(about(invariant, format!("`{}` rules out {name}, which is not in the log", invariant.title())).help(cause))
 }
 
 /// The warning for an invariant that never matched or that waits for a name which never came.

@@ -12,7 +12,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::{Seen, Users};
 use crate::explore::Explorer;
-use crate::logs::{Log, Time};
+use crate::logs::{Log, Time, show_timestamp};
 use crate::model::{Attempt, Configuration, Data, Domain, Model, Transition, TransitionId};
 use crate::script::{Interval, Kind, Truth, Value};
 use crate::search::Gene;
@@ -21,6 +21,8 @@ use crate::search::Gene;
 pub const TIMEOUT: &str = "after";
 /// Sessions end here, even if their users would never stop.
 const LONGEST_SESSION: usize = 10_000;
+/// When a simulated log begins: with the year 2000.
+const BEGINNING: Time = Time(946_684_800 * Time::SECOND.0);
 /// How often random data is tried on a guard before the solver is.
 const GUESSES: usize = 4;
 /// How many sessions in a row may be without events before it is clear that all are.
@@ -138,13 +140,22 @@ impl<'a> Simulator<'a> {
     pub fn session(&mut self, most: usize) -> Option<Vec<Act>> {
         (0..MOST_EMPTY).take_while(|_| most > 0).find_map(|_| {
             let (mut at, mut acts, mut history) = (self.explorer.model.start(), Vec::new(), Vec::<Seen>::new());
+            let mut stopped = None;
             while history.len() < most && acts.len() < LONGEST_SESSION {
-                let Some(act) = self.next(&mut at, &history) else { break };
+                let chosen = stopped.is_none().then(|| self.next(&mut at, &history)).flatten();
+                let unattended = || self.time_out(&mut at, &acts, *stopped.get_or_insert(acts.len()));
+                let Some(act) = chosen.or_else(unattended) else { break };
                 history.extend(act.event.iter().map(|event| (event.input.clone(), event.output.clone())));
                 acts.push(act);
             }
             (!history.is_empty()).then_some(acts)
         })
+    }
+
+    /// Timeouts still fire once the user has `stopped` after so many acts. One that repeats ends the session.
+    fn time_out(&mut self, at: &mut Configuration, acts: &[Act], stopped: usize) -> Option<Act> {
+        let is_new = |id: &&TransitionId| stopped > 0 && acts[stopped..].iter().all(|act| act.id != **id);
+        self.explorer.model.timeouts(at.state).iter().filter(is_new).find_map(|&id| self.act(at, id))
     }
 
     /// Users choose among the inputs that the model accepts, in proportion to their chances.
@@ -221,17 +232,21 @@ impl<'a> Simulator<'a> {
             ("duration", true),
             ("wait", model.is_timed()),
             ("args", has_args),
+            ("timestamp", true),
         ];
         let mut sink = if is_csv { Sink::Table(Box::new(csv::Writer::from_writer(out))) } else { Sink::Lines(out) };
         if let Sink::Table(table) = &mut sink {
             table.write_record(fields.iter().filter(|(_, is_shown)| *is_shown).map(|(name, _)| name))?;
         }
+        let mut now = BEGINNING;
         for (session, acts) in (1..=sessions).map_while(|number| Some((number, self.session(usize::MAX)?))) {
             for (act, event) in acts.iter().filter_map(|act| Some((act, act.event.as_ref()?))) {
                 let named = model.parameters(act.id).iter().zip(&act.args);
                 let known = named.filter(|(_, value)| !matches!(value, Value::Undefined | Value::Captured(_)));
                 let args: Map<String, Json> =
                     known.map(|(parameter, value)| (parameter.name.to_string(), value.to_json())).collect();
+                let stamp = Some(now + event.wait).filter(|&stamp| stamp < Time::FOREVER).map(show_timestamp);
+                now = now + event.wait + event.took;
                 let values = [
                     json!(session),
                     json!(event.input),
@@ -239,6 +254,7 @@ impl<'a> Simulator<'a> {
                     json!(event.took),
                     json!(event.wait),
                     args.into(),
+                    json!(stamp),
                 ];
                 let cells = fields
                     .iter()

@@ -327,6 +327,19 @@ fn following_loses_nothing_to_rotation_or_truncation() {
 }
 
 #[test]
+fn a_backup_copy_is_not_followed_as_a_generation() {
+    let project = Project::new().with("app.log", "input,output\na,x\n");
+    let following = Following::start(&project, "app.log", "? -> never");
+    following.expect(&["a"]);
+    fs::copy(project.path("app.log"), project.path("app.log.20240131")).unwrap();
+    let backup = OpenOptions::new().append(true).open(project.path("app.log.20240131")).unwrap();
+    backup.set_modified(SystemTime::now() + Duration::from_secs(1)).unwrap();
+    fs::rename(project.path("app.log"), project.path("app.log.1")).unwrap();
+    fs::write(project.path("app.log"), "b,x\n").unwrap();
+    following.expect(&["b"]);
+}
+
+#[test]
 fn a_deadline_passes_while_a_followed_stream_is_silent() {
     let project = Project::new();
     let mut following = Following::start(&project, "-", "order => confirm within 10ms wall");
@@ -335,4 +348,20 @@ fn a_deadline_passes_while_a_followed_stream_is_silent() {
     drop(following.0.stdin.take());
     assert_eq!(following.next()["invariants"][0]["violations"], 1);
     assert_eq!(following.0.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn an_output_that_is_ruled_out_does_not_pass_in_another_spelling() {
+    for status in ["500.0", "503 Service Unavailable"] {
+        assert_eq!(monitor(format!("input,output\na,200\na,{status}\n"), &["-e", "? -> !5XX"]).status, 1);
+    }
+    for (rule, output) in [("!Error", "ERROR"), ("!50x", "502"), ("!500", "500.0"), ("!5xx", "HTTP_500")] {
+        let outcome = monitor(format!("input,output\na,{output}\n"), &["-e", &format!("? -> {rule}")]);
+        assert!(outcome.err.contains("which is not in the log"), "{rule}: {}", outcome.err);
+    }
+}
+
+#[test]
+fn a_unit_ends_a_name_in_camel_case_too() {
+    assert_eq!(events("input,output,durationSeconds\na,x,2\n", &[]), ["2  a x 2000"]);
 }

@@ -86,7 +86,7 @@ fn a_broken_adapter_is_named_with_its_standard_error() {
 #[test]
 fn a_signal_leaves_no_process_and_ctrl_c_keeps_the_results() {
     let suite = r#"{"tests": [{"steps": [{"transition": "press"}]}, {"steps": [{"transition": "press"}, {"transition": "mend"}]}]}"#;
-    for signal in ["-INT", "-KILL"] {
+    for signal in ["-INT", "-TERM", "-KILL"] {
         let project = project("trap '' TERM; sleep 60 & echo $! > new; mv new pid; wait").with("suite.json", suite);
         let arguments =
             ["run", "lamp.yaml", "--suite", "suite.json", "--command", "sh 'the adapter.sh'", "-o", "out.json"];
@@ -95,7 +95,7 @@ fn a_signal_leaves_no_process_and_ctrl_c_keeps_the_results() {
         Command::new("kill").args([signal, &traipse.id().to_string()]).status().unwrap();
         let status = traipse.wait().unwrap();
         eventually("the adapter's child should end", || has_ended(&project.read("pid")));
-        if signal == "-INT" {
+        if signal != "-KILL" {
             let results: serde_json::Value = serde_json::from_str(&project.read("out.json")).unwrap();
             assert_eq!(
                 (status.code(), &results["passed"], &results["stopped"]),

@@ -106,8 +106,12 @@ pub fn read(document: &Document, start: Option<&str>) -> Result<Parts> {
     };
     reader.state(initial)?;
     let written = transitions.items().map(|node| reader.declare(node)).collect::<Result<Vec<_>>>()?;
-    reader.parts.transitions.reserve(written.len());
-    reader.parts.edges.reserve(written.len());
+    let count = written.iter().map(|written| reader.copies(written)).sum();
+    if count > MAX_TRANSITIONS {
+        return Err(transitions.error("the model expands past the limit of 20,000,000 transitions"));
+    }
+    reader.parts.transitions.reserve(count);
+    reader.parts.edges.reserve(count);
     for (position, written) in written.into_iter().enumerate() {
         reader.transition(position, written)?;
     }
@@ -253,10 +257,16 @@ impl<'a> Reader<'a> {
                 .enumerate()
                 .for_each(|(index, state)| add(format!("{name}@{state}").into(), StateId::new(index))),
         }
-        if self.parts.transitions.len() > MAX_TRANSITIONS {
-            return Err(node.error("the model expands past the limit of 20,000,000 transitions"));
-        }
         Ok(())
+    }
+
+    /// How many transitions one entry stands for.
+    fn copies(&self, written: &Written) -> usize {
+        match written.from.is_none().then(|| written.node.get("from")).flatten() {
+            Some(from) if from.shape() == Shape::List => from.items().count(),
+            Some(_) => self.states.len(),
+            None => 1,
+        }
     }
 
     fn refuse_equal_ids(&self) -> Result<()> {

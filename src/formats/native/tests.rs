@@ -54,6 +54,12 @@ fn names_keep_their_spelling() {
 }
 
 #[test]
+fn a_model_that_expands_too_far_is_refused_before_it_does() {
+    let transitions: String = (0..5000).map(|state| format!("- {{from: '*', to: s{state}}}\n")).collect();
+    assert!(error("m.yaml", &format!("initial: s0\ntransitions:\n{transitions}")).contains("past the limit"));
+}
+
+#[test]
 fn anchors_merge_and_cannot_explode() {
     let model = model("initial: a\ntransitions:\n- &slow {from: a, cost: 5, to: b}\n- {<<: *slow, to: c}");
     assert_eq!((model.transitions[1].cost, &*model[model.transitions[1].to].name), (5.0, "c"));

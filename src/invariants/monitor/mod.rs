@@ -149,7 +149,8 @@ impl<'a> Monitor<'a> {
             let help = "name the field with `--map timestamp=FIELD`, and its spelling with `--time-format`";
             (log.entry(event), "has no timestamp that can be read", help)
         } else if let Some((_, entry)) = &self.sessions.disorder {
-            let help = "`--sort` puts the log in the order of its timestamps";
+            let help = "`--sort` puts the log in the order of its timestamps; if they lack a date or a year, cut the log \
+                        at midnight or New Year instead";
             (entry.clone(), "has a timestamp out of order in its session", help)
         } else {
             return Ok(());

@@ -90,9 +90,10 @@ impl<'a> Question<'a> {
         let members = names.iter().flat_map(|name| match name {
             Name::Exact(exact) => vec![exact.clone()],
             Name::Glob(pieces) => vec![pieces.concat(), pieces.join(OTHER_OUTPUT)],
-            Name::Hundred(digit) => {
-                (0..100).map(|rest| format!("{digit}{rest:02}")).chain([format!("{digit}xx")]).collect()
-            }
+            Name::Hundred(digit) => (0..100)
+                .map(|rest| format!("{digit}{rest:02}"))
+                .chain(["xx", "00 Other"].map(|rest| format!("{digit}{rest}")))
+                .collect(),
         });
         let mut outputs: Vec<Arc<str>> =
             members.chain([OTHER_OUTPUT.into()]).filter(|it| !it.is_empty()).map(Arc::from).collect();
