@@ -133,7 +133,8 @@ impl Checker<'_> {
                 );
             }
         }
-        Answer::Undecided
+        let last = (explorer.work() <= MOST_WORK).then(|| explorer.outlined(goals, 5 * PATIENCE)).flatten();
+        last.map_or(Answer::Undecided, Answer::Trace)
     }
 
     /// A trace that ends in a goal's step and is accepted, for where it makes no difference why there is none.

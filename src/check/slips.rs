@@ -28,7 +28,8 @@ impl Checker<'_> {
             for guard in rules.guard.iter().chain(&rules.expect) {
                 if let Some(node) = guard.root.walk().find(|node| node.target().is_some()) {
                     let message = format!("`{}` changes a variable inside a condition", guard.quote(node.span));
-                    self.warn("assignment-in-guard", message, &guard.locate(node.span), "to compare, write `==`");
+                    let help = "to compare, write `==`; a change lasts only in an `action`";
+                    self.warn("assignment-in-guard", message, &guard.locate(node.span), help);
                 }
             }
             for action in &rules.action {

@@ -51,7 +51,11 @@ fn write_text(report: &Report, colour: bool, out: &mut dyn Write) -> io::Result<
     let counts =
         SEVERITIES.iter().map(|&(severity, noun)| (report.count(severity), noun)).filter(|(count, _)| *count > 0);
     let counts: Vec<String> = counts.map(|(count, noun)| plural(count, noun)).collect();
-    writeln!(out, "{}", if counts.is_empty() { "no mistakes found".into() } else { counts.join(", ") })
+    write!(out, "{}", if counts.is_empty() { "no mistakes found".into() } else { counts.join(", ") })?;
+    match report.undecided.len() {
+        0 => writeln!(out),
+        open => writeln!(out, "; {} left open", plural(open, "question")),
+    }
 }
 
 fn write_json(report: &Report, out: &mut dyn Write) -> io::Result<()> {

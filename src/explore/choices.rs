@@ -146,6 +146,7 @@ impl Explorer<'_> {
 
     /// Whether no data at all lead along `path` and then through the goal.
     fn is_hopeless(&self, from: &Configuration, path: &[Move], goal: &Goal) -> bool {
+        self.spend((path.len() + 1) * from.weight());
         let mut care = Care { spread: 1, splits: 0 };
         let end =
             path.iter().try_fold(from.clone(), |at, (id, _)| self.image(&at, &Goal::from(*id), &mut care).ok()?.pop());

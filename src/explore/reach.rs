@@ -15,6 +15,10 @@ const MOST_VALUES: usize = 16_000_000;
 /// Patience is for configurations of up to this many variables, and less for larger ones.
 const USUAL_VARIABLES: usize = 12;
 
+/// Patience also runs out by work, since a configuration is dear where the solver must find the data for it.
+const WORK_PER_NODE: u64 = 50;
+const LEAST_WORK: u64 = 1_000_000;
+
 /// How far a search may go.
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -79,7 +83,9 @@ impl<'a> Explorer<'a> {
     ) -> Option<T> {
         limits.patience = self.scaled(limits.patience);
         let most_nodes = MOST_VALUES / (self.model.variables.len() + 8);
-        let (mut nearest, mut deadline, mut visits) = (f64::INFINITY, limits.patience, 0usize);
+        let deadlines =
+            |size| (size + limits.patience, self.work() + LEAST_WORK + WORK_PER_NODE * limits.patience as u64);
+        let (mut nearest, mut deadline, mut visits) = (f64::INFINITY, deadlines(0), 0usize);
         while let Some(node) = search.next().filter(|_| limits.steps > 0 && !self.watch.interrupted()) {
             let at = search.at(node);
             let trace = |node: NodeId| [before, &search.trace(node)].concat();
@@ -104,9 +110,9 @@ impl<'a> Explorer<'a> {
             if let Some(distance) =
                 search.distance.as_ref().map(|distance| distance.from(at)).filter(|&distance| distance < nearest)
             {
-                (nearest, deadline) = (distance, search.size() + limits.patience);
+                (nearest, deadline) = (distance, deadlines(search.size()));
             }
-            if search.size() > deadline.min(most_nodes) {
+            if search.size() > deadline.0.min(most_nodes) || self.work() > deadline.1 {
                 break;
             }
         }
@@ -139,6 +145,11 @@ impl<'a> Explorer<'a> {
             None => searched(false, usize::MAX).or_else(|| searched(true, usize::MAX))?,
         };
         Some(Shortest { is_proved: moves.len() == at_least, moves })
+    }
+
+    /// A trace from the origin that ends in a goal's step, from the search that leaves data open alone.
+    pub fn outlined(&self, goals: &[Goal], patience: usize) -> Option<Vec<Move>> {
+        self.by_outline(goals, patience, &mut |_| true).0
     }
 
     /// No trace to a goal's step has fewer steps.

@@ -130,6 +130,15 @@ fn endless_models_have_proofs_too() {
 }
 
 #[test]
+fn a_proof_leaves_out_clocks_and_counters_that_play_no_part() {
+    let yaml = "{initial: s, variables: {queue: [], turns: 0, ttl: 0}, clocks: [age], inputs: {join: {who: [a, b], t: 1000..30000}},
+      transitions: [{id: join, from: s, guard: '!queue.includes(who)', action: queue.push(who); turns++; ttl = t; age = 0},
+        {from: s, at: age >= ttl + 1, action: 'queue = []; turns++; age = 0'}, {from: s, guard: turns % 7 == 3 && age > 50},
+        {from: s, guard: queue.length >= 3}]}";
+    assert!(proof(yaml).is_some());
+}
+
+#[test]
 fn what_is_merely_far_or_rare_has_no_proof() {
     let yaml =
         "{initial: s, variables: {x: 1}, inputs: {put: {n: 1..999999}}, transitions: [{from: s, ONE}, {from: s, TWO}]}";

@@ -110,7 +110,7 @@ impl Model {
         }
         let attempt = self.attempt(at, id, data)?;
         attempt.admit(at, margin)?;
-        let takes = attempt.fire(at, None)?;
+        let takes = attempt.fire_with_margin(at, margin)?;
         if self.reply_may_fail(id) {
             let expected = attempt.expected(at)?;
             if expected.outputs.iter().flatten().any(|(_, truth)| *truth == Truth::Maybe) {
@@ -308,6 +308,17 @@ impl<'a> Attempt<'a> {
     #[inline]
     pub fn fire(&self, at: &mut Configuration, took: Option<Interval>) -> Outcome<Option<Interval>> {
         self.fire_with(at, took, |env, script| env.value(script))
+    }
+
+    /// [`Attempt::fire`], where a clock that an action reads may be off by `margin`, and so may what is stored of it.
+    #[inline]
+    pub fn fire_with_margin(&self, at: &mut Configuration, margin: f64) -> Outcome<Option<Interval>> {
+        self.fire_with(at, None, |env, script| {
+            env.elapsed = Interval::real(0.0 - margin, margin);
+            let value = env.value(script);
+            env.elapsed = Interval::ZERO;
+            value
+        })
     }
 
     /// [`Attempt::fire`], with each action run by `run`, which can then see its hazards.

@@ -1,12 +1,12 @@
 //! The fittest feasible paths of a given length from a given state, each written as a test.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
 use super::complete::{Failure, ended, entries, shortest};
 use super::{RESET_COST, beam, bred, ranks, states_named};
 use crate::diagnostic::{Diagnostic, Result, plural};
-use crate::explore::{Explorer, Move};
+use crate::explore::{Effort, Ending, Explorer, Goal, Move, Prover};
 use crate::model::{Model, StateId, TransitionId};
 use crate::script::Value;
 use crate::solve::keep_margin;
@@ -18,6 +18,8 @@ const LONGEST: usize = 10_000;
 const MOST_STEPS: usize = 1_000_000;
 /// The search gives up after so many paths from whose end it found no way to a final state.
 const MOST_DEAD_ENDS: usize = 50;
+/// After how many different preambles that is tried for one path.
+const TRIES_TO_END: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum PathSearch {
@@ -67,6 +69,17 @@ impl Ground<'_> {
     }
 }
 
+/// The transitions that are proved to lie on no test that ends in a final state.
+fn traps(model: &Model, watch: &dyn Watch) -> Vec<usize> {
+    if model.states.iter().all(|state| state.is_final) {
+        return Vec::new();
+    }
+    let (explorer, goals) = (Explorer::new(model, &[], watch), Vec::from_iter(model.transition_ids().map(Goal::from)));
+    let mut prover = Prover::new(&explorer, Ending { in_final_state: true, max_steps: None });
+    let reasons = prover.refute(&Vec::from_iter(goals.chunks(1)), Effort::Quick);
+    (0..goals.len()).filter(|&id| reasons[id].as_ref().is_some_and(|it| !it.ends_with(Prover::UNLESS_SET))).collect()
+}
+
 pub fn fittest(model: &Model, request: &Request, watch: &dyn Watch) -> Result<Suite> {
     let (length, count) = (request.length, request.count);
     if !(1..=LONGEST).contains(&length) || !(1..=MOST_STEPS / length).contains(&count) {
@@ -80,8 +93,9 @@ pub fn fittest(model: &Model, request: &Request, watch: &dyn Watch) -> Result<Su
         let known = model.states.iter().map(|state| &*state.name);
         return Err(Diagnostic::new(format!("the model has no state `{name}`")).suggest(name, known));
     }
-    let (explorer, goals) =
+    let (mut explorer, goals) =
         (Explorer::new(model, &[], watch), entries(model, |state| from.binary_search(&state).is_ok()));
+    explorer.avoided.extend(traps(model, watch));
     let (mut tests, mut summary) = (Vec::new(), Summary { targets: count as u64, ..Summary::default() });
     let preamble = match from.contains(&model.initial) {
         true => Ok(Vec::new()),
@@ -97,10 +111,10 @@ pub fn fittest(model: &Model, request: &Request, watch: &dyn Watch) -> Result<Su
     let penalties = ranks(model).into_iter().map(|rank| rank.penalty()).collect();
     let ground = Ground { explorer: &explorer, request, from: &from, preamble, penalties };
 
-    let (mut seen, mut paths, mut dead_ends) = (FxHashSet::default(), Vec::new(), 0);
+    let (mut seen, mut paths, mut dead_ends) = (FxHashSet::default(), Vec::new(), FxHashMap::<_, usize>::default());
     let mut offer = |moves: Vec<Move>| {
         let (path, first) = (ground.path(&moves), moves.len() - length + 1);
-        if !seen.contains(&path) {
+        if !seen.contains(&path) && dead_ends.get(&path) != Some(&TRIES_TO_END) {
             match ended(&explorer, &moves, |_| true) {
                 Some(all) => {
                     let fitness = Value::Number(ground.fitness(&path));
@@ -113,10 +127,10 @@ pub fn fittest(model: &Model, request: &Request, watch: &dyn Watch) -> Result<Su
                     tests.push(test);
                     seen.insert(path);
                 }
-                None => dead_ends += 1,
+                None => *dead_ends.entry(path).or_default() += 1,
             }
         }
-        tests.len() < count && dead_ends < MOST_DEAD_ENDS
+        tests.len() < count && dead_ends.len() < MOST_DEAD_ENDS
     };
     let is_complete = if request.search == PathSearch::Auto {
         beam::search(&ground, &mut offer)
@@ -134,7 +148,8 @@ pub fn fittest(model: &Model, request: &Request, watch: &dyn Watch) -> Result<Su
         false
     };
     if tests.len() < count {
-        let (is_proved, further) = (is_complete && dead_ends == 0, if tests.is_empty() { "" } else { "further " });
+        let (is_proved, further) =
+            (is_complete && dead_ends.is_empty(), if tests.is_empty() { "" } else { "further " });
         let reason = if is_proved { "it is proved that there is none" } else { "none was found within the budget" };
         let target = format!("a {further}path of {} from {name}", plural(length, "step"));
         Failure { is_proved, reason: reason.into() }.record(target, &mut summary);

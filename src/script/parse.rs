@@ -131,9 +131,12 @@ impl Lowering<'_, '_> {
 
     fn unsupported(&self, at: oxc_span::Span) -> Diagnostic {
         let quoted: String = self.script.quote(span(at)).lines().next().unwrap_or_default().chars().take(60).collect();
-        self.error(format!("`{quoted}` is not supported in a model's scripts"), at).help(
-            "scripts have arithmetic, comparison, logic, assignment, `if`, lists, maps and `Math.abs/min/max/floor/ceil/round`",
-        )
+        let help = if quoted.starts_with("...") {
+            "a spread must stand alone, as in `[...list]`; add to a list with `push`, and to a map by assigning"
+        } else {
+            "scripts have arithmetic, comparison, logic, assignment, `if`, lists, maps and `Math.abs/min/max/floor/ceil/round`"
+        };
+        self.error(format!("`{quoted}` is not supported in a model's scripts"), at).help(help)
     }
 
     fn syntax(&self, error: Option<(&str, Option<&oxc_span::LabeledSpan>)>) -> Result<()> {

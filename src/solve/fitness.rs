@@ -46,7 +46,7 @@ impl Task<'_> {
         if total > 0.0 && (!forced || is_last && self.after.is_none()) {
             return Ok(total);
         }
-        match self.conclude(&attempt, at, is_last) {
+        match self.conclude(&attempt, at, margin, is_last) {
             Ok(rest) => Ok(total + rest),
             // An action may well fault where its guard is false.
             Err(_) if total > 0.0 => {
@@ -59,8 +59,14 @@ impl Task<'_> {
 
     /// Takes the step, and gives the distance of what must hold afterwards.
     #[inline]
-    fn conclude(&self, attempt: &Attempt, at: &mut Configuration, is_last: bool) -> Result<f64, Box<Fault>> {
-        attempt.fire(at, None)?;
+    fn conclude(
+        &self,
+        attempt: &Attempt,
+        at: &mut Configuration,
+        margin: f64,
+        is_last: bool,
+    ) -> Result<f64, Box<Fault>> {
+        attempt.fire_with_margin(at, margin)?;
         if self.model.reply_may_fail(attempt.id) {
             let expected = attempt.expected(at)?;
             if expected.outputs.iter().flatten().any(|(_, truth)| *truth == Truth::Maybe) {

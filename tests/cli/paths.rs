@@ -63,3 +63,11 @@ fn mistakes_are_named() {
     project.run(&["paths", "m.yaml", "--length", "0"]).refused(&["--length lies between"]);
     project.run(&["paths", "m.yaml", "--length", "9", "--count", "99999999999"]).refused(&["--count"]);
 }
+
+#[test]
+fn paths_keep_out_of_a_state_that_no_test_can_leave() {
+    let model = "{initial: home, final: [home], variables: {n: 1}, transitions: [{id: work, from: home, action: n++},
+        {from: home, after: 2s, to: away}, {from: away, after: 1s}, {from: away, guard: n * 2 == 0, to: home}]}";
+    let found = Project::new().with("m.yaml", model).run(&["paths", "m.yaml", "--length", "3", "--format", "json"]);
+    assert_eq!(found.json()["summary"]["paths"][0]["transitions"], serde_json::json!(["work", "work", "work"]));
+}

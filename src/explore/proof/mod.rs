@@ -7,6 +7,7 @@ mod linear;
 mod reason;
 mod runs;
 mod sketch;
+mod slices;
 
 use std::rc::Rc;
 
@@ -17,11 +18,12 @@ pub(super) use image::Care;
 use image::Obstacle;
 use sketch::Detail;
 pub use sketch::Sketch;
+use slices::slices;
 
 use super::{Explorer, Goal};
 use crate::diagnostic::plural;
-use crate::model::{Model, StateId, TransitionId};
-use crate::script::{Slot, Value};
+use crate::model::StateId;
+use crate::script::Value;
 
 /// How hard to try.
 #[derive(Clone, Copy, PartialEq)]
@@ -265,26 +267,3 @@ impl<'a> Prover<'a> {
 
 /// The rank of a reason that lies in the transition itself.
 const GUARD: u8 = 2;
-
-/// Ever larger sets of variables that may explain a goal: those that it reads, then those that changes to these depend
-/// on, and so on.
-fn slices(model: &Model, goal: &Goal) -> Vec<FixedBitSet> {
-    let reads = |id: TransitionId| -> Vec<Slot> {
-        let rules = &model[id].rules;
-        rules.conditions().chain(rules.effects()).flat_map(|script| script.root.reads()).collect()
-    };
-    let own = model[goal.transition].rules.conditions().chain(&goal.when).chain(&goal.then);
-    let mut slice = FixedBitSet::with_capacity(model.variables.len());
-    slice.extend(own.flat_map(|script| script.root.reads()).chain(model.clocks().iter().copied()));
-    let mut slices = Vec::new();
-    while slices.len() < 3 && slices.last() != Some(&slice) {
-        slices.push(slice.clone());
-        let changes = |id: &TransitionId| {
-            model[*id].rules.effects().flat_map(|script| script.root.writes()).any(|slot| slice.contains(slot))
-        };
-        let enters = |id: &TransitionId| model[*id].to == model[goal.transition].from;
-        let wider: Vec<Slot> = model.transition_ids().filter(|id| changes(id) || enters(id)).flat_map(reads).collect();
-        slice.extend(wider);
-    }
-    slices
-}

@@ -17,6 +17,8 @@ const EXITS_TRIED: usize = 64;
 /// A far search goes over the whole test so far. With many to come, a test longer than this is ended first.
 const LONG_TEST: usize = 2000;
 const MANY_TARGETS: usize = 50;
+/// At how many places along the known tests a hunt solves the data anew.
+const STEERINGS: usize = 4;
 
 pub struct Builder<'a> {
     task: &'a Task<'a>,
@@ -233,8 +235,19 @@ impl<'a> Builder<'a> {
             known.iter().for_each(|test| search.graft(test.iter().cloned()));
             explorer.pursue(search, &[], goals, limits, |moves| accept(&moves).then_some(())).is_some()
         };
+        // Where a test already passes a goal's state, other data on the way there may be all that is needed.
+        let passing =
+            known.iter().flat_map(|test| (1..=test.len()).rev().map(|length| &test[..length])).flat_map(|way| {
+                let end = explorer.model[way[way.len() - 1].0].to;
+                goals
+                    .iter()
+                    .filter(move |goal| explorer.model[goal.transition].from == end)
+                    .map(move |goal| (way, goal))
+            });
+        let mut steered = passing.take(if task.is_steerable[target] { STEERINGS } else { 0 });
         task.if_affordable(|| {
             explorer.shortest(goals, patience, &mut accept).is_some()
+                || steered.any(|(way, goal)| explorer.steer(way, goal).is_some_and(|moves| accept(&moves)))
                 || searched(true, &mut accept)
                 || searched(false, &mut accept)
         })

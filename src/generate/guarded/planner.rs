@@ -33,6 +33,7 @@ pub fn plan<'a>(task: &'a Task<'a>, relaxation: impl Fn(&[bool]) -> Guide) -> Pl
     let (guide, mut bound) = relaxation(&hoped);
     let mut builder = Builder::new(task, refuted, &guide);
     builder.extend(PATIENCE[0]);
+    let built = builder.walker.tests().count();
 
     let mut refuted: Vec<bool> = hoped.iter().map(|hoped| !hoped).collect();
     for patience in PATIENCE {
@@ -55,6 +56,9 @@ pub fn plan<'a>(task: &'a Task<'a>, relaxation: impl Fn(&[bool]) -> Guide) -> Pl
 
     let mut walker = builder.walker;
     let covered: Vec<bool> = (0..hoped.len()).map(|target| walker.has_covered(target)).collect();
+    if let Some(other) = around_hunted(task, &walker, built, &covered).filter(|other| other.score() < walker.score()) {
+        walker = other;
+    }
     if covered != hoped {
         bound = relaxation(&covered).1;
     }
@@ -74,6 +78,21 @@ pub fn plan<'a>(task: &'a Task<'a>, relaxation: impl Fn(&[bool]) -> Guide) -> Pl
         bound = bound.max(farthest(task, &walker));
     }
     Planned { walker, bound, proofs }
+}
+
+/// The suite built again from its longest test after the first `built`. Those were hunted for one target each, and
+/// may pass much of what the earlier ones cover.
+fn around_hunted<'a>(task: &'a Task<'a>, walker: &Walker, built: usize, covered: &[bool]) -> Option<Walker<'a>> {
+    let longest = walker.tests().skip(built).max_by_key(|test| test.len()).filter(|_| !task.is_one_test)?;
+    let mut builder = Builder::new(task, covered.iter().map(|covered| !covered).collect(), &[]);
+    builder.walker.take_all(longest);
+    builder.extend(PATIENCE[0]);
+    let mut other = builder.walker;
+    for test in walker.tests() {
+        other.adopt(test);
+        other.reset();
+    }
+    other.covers_all_of(walker).then_some(other)
 }
 
 /// A bound from the one target that took longest to get to: a test has at least the steps that lead there.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use crate::explore::Goal;
 use crate::generate::{Criterion, Options};
 use crate::model::{Domain, Model, TransitionId};
-use crate::script::{Arithmetic, Comparison, Env, Expr, Kind, Logic, Script, Type, Value};
+use crate::script::{Arithmetic, Builtin, Comparison, Env, Expr, Kind, Logic, Script, Type, Value};
 
 /// What counts as next to a limit among reals.
 const REAL_STEP: f64 = 0.01;
@@ -188,6 +188,13 @@ impl<'a> Numbers<'a> {
         ];
         if far == step {
             cases.insert(1, case("at the limit", 0.0, vec![offset(Comparison::Equal, 0.0)]));
+        }
+        // No length lies below 0.
+        let is_zero = |side: &Expr| matches!(side.kind, Kind::Constant(Value::Number(0.0)));
+        match pair.iter().position(|side| matches!(side.kind, Kind::Call(Builtin::Length, _))) {
+            Some(0) if is_zero(&pair[1]) => drop(cases.remove(0)),
+            Some(1) if is_zero(&pair[0]) => drop(cases.pop()),
+            _ => {}
         }
         cases
     }

@@ -171,6 +171,27 @@ fn waits_keep_their_margin_and_a_boundary_keeps_near() {
 }
 
 #[test]
+fn a_wait_keeps_its_margin_through_a_variable() {
+    for (action, guard) in [("lap = c", "lap > 2000"), ("lap = c > 2000 ? 1 : 0", "lap == 1")] {
+        let model = model(&format!(
+            "{{initial: s, variables: {{lap: 0}}, clocks: [c], transitions: [
+              {{from: s, action: '{action}', to: t}}, {{from: t, guard: {guard}, to: u}}]}}"
+        ));
+        assert_eq!(steps(&model, &suite(&model, Options::default()))[0].wait, Some(2100.0), "{action}");
+    }
+}
+
+#[test]
+fn a_length_has_no_boundary_below_nothing() {
+    let model = model(
+        "{initial: s, variables: {l: []}, inputs: {add: {x: 0..9}}, transitions: [{id: add, from: s, action: l.push(x)},
+          {id: pop, from: s, guard: l.length > 0, action: l.pop()}, {from: s, input: pop, guard: 0 == l.length}]}",
+    );
+    let summary = suite(&model, covering(Criterion::Boundaries)).summary;
+    assert_eq!((summary.covered, summary.targets), (4, 4));
+}
+
+#[test]
 fn of_equal_suites_the_one_that_waits_least_is_chosen() {
     let yaml = "{initial: a, variables: {n: 0}, transitions: [
         {id: slow, from: b, after: 1h, to: a}, {id: quick, from: b, to: a},
