@@ -28,6 +28,7 @@ METHODS = {
     "`derive`": ["derive"],
     "Paper": ["evolve", "--algorithm", "paper"],
     "Default": ["evolve"],
+    "No cap": ["derive"],
 }
 
 
@@ -65,10 +66,11 @@ def evolved(models: Sequence[Path], seeds: int) -> Iterator[Row]:
             seconds = []
             for seed in range(seeds):
                 for method, command in METHODS.items():
-                    file = rules.with_stem(command[-1])
+                    file = rules.with_stem(method)
                     if command != ["derive"] or seed == 0:
                         search = [] if command == ["derive"] else ["--seed", seed, "--half", "first"]
-                        made = traipse("invariants", *command, model, *users, *search, "--size", SIZE, "-o", file)
+                        aims = [] if method == "No cap" else [*users, *search, "--size", SIZE]
+                        made = traipse("invariants", *command, model, *aims, "-o", file)
                         seconds += [made.seconds] if method == "Default" else []
                     unseen = ["--seed", seed, "--half", "second", "--sample", 300, "--format", "json"]
                     score = traipse("mutate", model, "--invariants", file, *users, *unseen, statuses=(0,)).json()

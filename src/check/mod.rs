@@ -133,7 +133,7 @@ impl Checker<'_> {
                 );
             }
         }
-        let last = (explorer.work() <= MOST_WORK).then(|| explorer.outlined(goals, 5 * PATIENCE)).flatten();
+        let last = (explorer.work() <= MOST_WORK).then(|| explorer.outline(goals, 5 * PATIENCE).0).flatten();
         last.map_or(Answer::Undecided, Answer::Trace)
     }
 

@@ -1,6 +1,9 @@
 //! A breadth-first look at the configurations nearest to the start, which notes whatever is wrong in each.
 
 use fixedbitset::FixedBitSet;
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 use super::{Checker, hazards, overlaps};
 use crate::explore::{Move, NodeId, Search};
@@ -8,6 +11,10 @@ use crate::model::{Configuration, TransitionId};
 
 /// The most values in all configurations seen, beyond a few configurations for each state.
 const MOST_VALUES: usize = 300_000;
+/// For each transition of the model, the work that random walks may do without firing a new one.
+const WANDERING_WORK: u64 = 30;
+/// On average.
+const LONGEST_WALK: u32 = 2000;
 
 pub struct Survey {
     /// The transitions that were taken.
@@ -59,7 +66,29 @@ impl Checker<'_> {
         let mut trapped = FixedBitSet::with_capacity(model.states.len());
         let traps =
             order.into_iter().filter(|&node| !may_end[node] && !trapped.put(search.at(node).state.index())).take(20);
+        self.wander(&mut fired);
         Survey { fired, traps: traps.map(|node| (search.at(node).clone(), search.trace(node))).collect() }
+    }
+
+    /// Random walks that prefer transitions which have not fired. In a large model they show many that can, each of
+    /// which would otherwise need a search of its own.
+    fn wander(&self, fired: &mut FixedBitSet) {
+        let (model, explorer, mut rng) = (self.model, self.explorer, ChaCha8Rng::seed_from_u64(0));
+        let (mut at, mut exits, mut left) = (model.start(), Vec::new(), fired.count_zeroes(..));
+        let patience = WANDERING_WORK * model.transitions.len() as u64;
+        let mut deadline = explorer.work() + patience;
+        while left > 0 && explorer.work() < deadline && !explorer.watch.interrupted() {
+            model.leaving(at.state).clone_into(&mut exits);
+            exits.shuffle(&mut rng);
+            exits.sort_by_key(|id| fired.contains(id.index()));
+            explorer.spend(exits.len() + at.weight() / 8);
+            let step = exits.iter().find_map(|&id| Some((id, explorer.data_for(&at, &id.into())?)));
+            match step.filter(|(id, data)| model.step(&mut at, *id, data).is_ok()) {
+                Some((id, _)) if !fired.put(id.index()) => (left, deadline) = (left - 1, explorer.work() + patience),
+                Some(_) if !rng.random_ratio(1, LONGEST_WALK) => {}
+                _ => at = model.start(),
+            }
+        }
     }
 
     /// Whether anything is wrong with a transition here.

@@ -14,6 +14,22 @@ fn findings(model: &Model) -> Vec<String> {
 }
 
 #[test]
+fn a_large_sound_model_leaves_no_question_open() {
+    let exits = |state: usize| {
+        let (next, far, flag) = ((state + 1) % 300, (state * 7 + 3) % 300, state % 12);
+        format!(
+            "- {{from: s{state}, to: s{next}}}\n- {{from: s{state}, to: s{far}, action: f{flag} = !f{flag}}}
+- {{from: s{state}, guard: f{} && f{}}}\n",
+            (flag + 5) % 12,
+            (flag + 7) % 12
+        )
+    };
+    let flags: String = (0..12).map(|flag| format!("f{flag}: false, ")).collect();
+    let transitions: String = (0..300).map(exits).collect();
+    assert_eq!(findings(&model(&format!("initial: s0\nvariables: {{{flags}}}\ntransitions:\n{transitions}"))), [""; 0]);
+}
+
+#[test]
 fn sound_models_get_no_noise() {
     let example =
         |name| findings(&Model::load(format!("{}/examples/{name}.yaml", env!("CARGO_MANIFEST_DIR"))).unwrap());

@@ -107,9 +107,7 @@ impl<'a> Explorer<'a> {
                     return Some(accepted);
                 }
             }
-            if let Some(distance) =
-                search.distance.as_ref().map(|distance| distance.from(at)).filter(|&distance| distance < nearest)
-            {
+            if let Some(distance) = search.distance_of(node).filter(|&distance| distance < nearest) {
                 (nearest, deadline) = (distance, deadlines(search.size()));
             }
             if search.size() > deadline.0.min(most_nodes) || self.work() > deadline.1 {
@@ -147,14 +145,10 @@ impl<'a> Explorer<'a> {
         Some(Shortest { is_proved: moves.len() == at_least, moves })
     }
 
-    /// A trace from the origin that ends in a goal's step, from the search that leaves data open alone.
-    pub fn outlined(&self, goals: &[Goal], patience: usize) -> Option<Vec<Move>> {
-        self.by_outline(goals, patience, &mut |_| true).0
-    }
-
-    /// No trace to a goal's step has fewer steps.
-    pub fn fewest_steps(&self, goals: &[Goal], patience: usize) -> usize {
-        self.by_outline(goals, patience, &mut |_| true).1
+    /// A trace from the origin that ends in a goal's step, by the search that leaves data open, and the fewest steps
+    /// that any can have.
+    pub fn outline(&self, goals: &[Goal], patience: usize) -> (Option<Vec<Move>>, usize) {
+        self.by_outline(goals, patience, &mut |_| true)
     }
 
     /// Searches breadth first with the data left open, and solves the data of each path that may reach a goal. Also

@@ -82,6 +82,11 @@ impl<'a> Search<'a> {
         self.nodes.get_index(node).expect("nodes are never removed").0
     }
 
+    /// How far a node is from a goal in its data, if the search goes by that.
+    pub fn distance_of(&self, node: NodeId) -> Option<f64> {
+        self.distance.as_ref().map(|distance| distance.from(self.at(node)))
+    }
+
     pub fn is_expanded(&self, node: NodeId) -> bool {
         self.nodes[node].is_expanded
     }

@@ -7,11 +7,13 @@ use rustc_hash::FxHashMap;
 
 use super::task::Task;
 use super::walker::{RESET, Walker};
-use crate::explore::{Goal, Limits, Move, Route, Search};
+use crate::explore::{Goal, Limits, Move, NodeId, Route, Search};
 use crate::model::{Configuration, Data, StateId, TransitionId};
 
 /// How many configurations are looked through for the nearest open target, beyond a few for each state.
 const NEARBY: usize = 2000;
+/// Among so many, it is the very nearest.
+const VERY_NEAR: usize = 200;
 /// How many of a state's planned exits are tried before the plan is given up there.
 const EXITS_TRIED: usize = 64;
 /// A far search goes over the whole test so far. With many to come, a test longer than this is ended first.
@@ -124,47 +126,61 @@ impl<'a> Builder<'a> {
         best.map(|(_, data)| data)
     }
 
-    /// Looks around for an open target. If those nearby are all blocked by their guards, looking further is hopeless
-    /// and dear, so it then heads for the data that the nearest one needs.
+    /// Looks around for an open target. If those nearby are all blocked by their guards, looking further is dear, so
+    /// it first heads for the data that the nearest one needs.
     fn go_near(&mut self) -> bool {
         let mut blocked = None;
-        let moves = self.nearest(None, &mut blocked).or_else(|| {
+        let moves = self.nearest(None, Some(&mut blocked)).or_else(|| {
             let (target, goal) = blocked?;
-            let moves = self.nearest(Some(goal), &mut None);
+            let moves = self.nearest(Some(goal), None);
             self.is_stubborn[target] = moves.is_none();
-            moves
+            moves.or_else(|| self.nearest(None, None))
         });
         let covered = self.walker.covered;
         moves.is_some_and(|moves| self.walker.take_all(&moves)) && self.walker.covered > covered
     }
 
     /// The moves to an open target, by way of configurations in which the guard of `aim` is ever nearer to holding.
-    fn nearest(&self, aim: Option<&Goal>, blocked: &mut Option<(usize, &'a Goal)>) -> Option<Vec<Move>> {
-        let (task, explorer, model) = (self.task, self.task.explorer, self.task.explorer.model);
-        let (way_out, room) = (&self.way_out, self.walker.room());
+    /// With `blocked`, it notes there the first target that it could not take, and then stays near.
+    fn nearest(&self, aim: Option<&Goal>, mut blocked: Option<&mut Option<(usize, &'a Goal)>>) -> Option<Vec<Move>> {
+        let explorer = self.task.explorer;
         let mut search = Search::new(explorer, &self.walker.at);
-        search.most_steps = room.checked_sub(1)?;
+        search.most_steps = self.walker.room().checked_sub(1)?;
         aim.into_iter().for_each(|goal| explorer.head_for_data(&mut search, goal));
-        while let Some(node) = search.next() {
-            let at = search.at(node);
-            // With a cap, it must be possible to end the test. That cost stands in for steps here is only a guess.
-            let fits =
-                |id: TransitionId| task.is_dear || way_out.from(model[id].to) < (room - search.depth(node)) as f64;
-            for &id in model.leaving(at.state).iter().filter(|&&id| !explorer.avoided.contains(id.index()) && fits(id))
-            {
-                if let Some(data) = self.covering_data(at, id).filter(|it| Goal::from(id).take(model, at, it).is_some())
-                {
-                    return Some([search.trace(node), vec![(id, data)]].concat());
+        let (mut least, mut size_then, mut examined) = (f64::INFINITY, 0, 0);
+        while let Some(best) = search.next() {
+            // Most nodes wait long for their turn. Far off, it is not worth that to find the very nearest.
+            let seen = search.node_ids().end;
+            let nodes = if seen < VERY_NEAR { best..best + 1 } else { std::mem::replace(&mut examined, seen)..seen };
+            for node in nodes {
+                if let Some(last) = self.open_step(&search, node, blocked.as_deref_mut().unwrap_or(&mut None)) {
+                    return Some([search.trace(node), vec![last]].concat());
                 }
-                let is_worth_it = |&(target, _): &(usize, _)| self.is_open(target) && !self.is_stubborn[target];
-                *blocked = blocked.or_else(|| task.goals_of(id).find(is_worth_it));
             }
-            let is_hopeless = aim.is_none() && blocked.is_some();
-            if search.size() > NEARBY + if is_hopeless { 0 } else { 4 * model.states.len() } {
+            if let Some(distance) = search.distance_of(best).filter(|&distance| distance < least) {
+                (least, size_then) = (distance, search.size());
+            }
+            let stays_near = matches!(blocked, Some(Some(_))) || aim.is_some() && least > 0.0;
+            if search.size() > size_then + NEARBY + if stays_near { 0 } else { 4 * explorer.model.states.len() } {
                 break;
             }
         }
         None
+    }
+
+    /// A step from a node that covers an open target.
+    fn open_step(&self, search: &Search, node: NodeId, blocked: &mut Option<(usize, &'a Goal)>) -> Option<Move> {
+        let (task, model, at) = (self.task, self.task.explorer.model, search.at(node));
+        // With a cap, it must be possible to end the test. That cost stands in for steps here is only a guess.
+        let room = (self.walker.room() - search.depth(node)) as f64;
+        let fits = |id: TransitionId| task.is_dear || self.way_out.from(model[id].to) < room;
+        let is_open = |id: TransitionId| task.goals_of(id).any(|(target, _)| self.is_open(target));
+        let exits = model.leaving(at.state).iter().copied();
+        exits.filter(|&id| is_open(id) && !task.explorer.avoided.contains(id.index()) && fits(id)).find_map(|id| {
+            let is_worth_it = |&(target, _): &(usize, _)| self.is_open(target) && !self.is_stubborn[target];
+            *blocked = blocked.or_else(|| task.goals_of(id).find(is_worth_it));
+            Some((id, self.covering_data(at, id).filter(|data| Goal::from(id).take(model, at, data).is_some())?))
+        })
     }
 
     /// Searches for the cheapest way to a target, and then for any.

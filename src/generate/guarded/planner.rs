@@ -4,7 +4,7 @@ use super::anneal::anneal;
 use super::build::Builder;
 use super::task::{Guide, Task};
 use super::walker::Walker;
-use crate::explore::{Effort, Ending, Goal, Prover, Sketch};
+use crate::explore::{Effort, Ending, Goal, Move, Prover, Sketch};
 
 /// How many configurations a search for one target may see without getting nearer: at first, and as a last resort.
 pub const PATIENCE: [usize; 2] = [3000, 150_000];
@@ -56,8 +56,9 @@ pub fn plan<'a>(task: &'a Task<'a>, relaxation: impl Fn(&[bool]) -> Guide) -> Pl
 
     let mut walker = builder.walker;
     let covered: Vec<bool> = (0..hoped.len()).map(|target| walker.has_covered(target)).collect();
-    if let Some(other) = around_hunted(task, &walker, built, &covered).filter(|other| other.score() < walker.score()) {
-        walker = other;
+    // A test that was hunted for one target may pass much of what the earlier ones cover.
+    if let Some(longest) = walker.tests().skip(built).max_by_key(|test| test.len()).map(<[Move]>::to_vec) {
+        walker = rebuilt(task, walker, &longest);
     }
     if covered != hoped {
         bound = relaxation(&covered).1;
@@ -73,35 +74,43 @@ pub fn plan<'a>(task: &'a Task<'a>, relaxation: impl Fn(&[bool]) -> Guide) -> Pl
             walker = builder.walker;
         }
     }
-    let walker = anneal(task, walker, bound);
-    if walker.cost > 1.5 * bound {
-        bound = bound.max(farthest(task, &walker));
+    if let Some(target) = farthest(&walker).filter(|_| walker.cost > 1.5 * bound) {
+        // A test has at least the steps that lead there, and the shortest way may be a better beginning.
+        let (way, steps) = task.explorer.outline(&task.targets[target], PATIENCE[1] * 2 / 3);
+        let costs = task.explorer.model.transitions.iter().map(|transition| transition.cost);
+        bound = bound.max(task.reset_cost + costs.fold(f64::INFINITY, f64::min) * steps as f64);
+        walker = way.iter().fold(walker, |walker, way| rebuilt(task, walker, way));
     }
+    let walker = anneal(task, walker, bound);
     Planned { walker, bound, proofs }
 }
 
-/// The suite built again from its longest test after the first `built`. Those were hunted for one target each, and
-/// may pass much of what the earlier ones cover.
-fn around_hunted<'a>(task: &'a Task<'a>, walker: &Walker, built: usize, covered: &[bool]) -> Option<Walker<'a>> {
-    let longest = walker.tests().skip(built).max_by_key(|test| test.len()).filter(|_| !task.is_one_test)?;
-    let mut builder = Builder::new(task, covered.iter().map(|covered| !covered).collect(), &[]);
-    builder.walker.take_all(longest);
+/// The better of a suite and one that is built again from these first moves.
+fn rebuilt<'a>(task: &'a Task<'a>, walker: Walker<'a>, beginning: &[Move]) -> Walker<'a> {
+    if task.is_one_test || !matters(beginning.len(), &walker) {
+        return walker;
+    }
+    let mut builder = Builder::new(task, (0..task.targets.len()).map(|it| !walker.has_covered(it)).collect(), &[]);
+    builder.walker.take_all(beginning);
     builder.extend(PATIENCE[0]);
     let mut other = builder.walker;
     for test in walker.tests() {
         other.adopt(test);
         other.reset();
     }
-    other.covers_all_of(walker).then_some(other)
+    if other.covers_all_of(&walker) && other.score() < walker.score() { other } else { walker }
 }
 
-/// A bound from the one target that took longest to get to: a test has at least the steps that lead there.
-fn farthest(task: &Task, walker: &Walker) -> f64 {
+/// The target that took longest to get to, if that matters.
+fn farthest(walker: &Walker) -> Option<usize> {
     let firsts = walker.first_hits();
-    let Some(pair) = firsts.windows(2).max_by_key(|pair| pair[1].0 - pair[0].0) else { return 0.0 };
-    let cheapest =
-        task.explorer.model.transitions.iter().map(|transition| transition.cost).fold(f64::INFINITY, f64::min);
-    task.reset_cost + cheapest * task.explorer.fewest_steps(&task.targets[pair[1].1], PATIENCE[1] / 4) as f64
+    let gaps = firsts.windows(2).map(|pair| (pair[1].0 - pair[0].0, pair[1].1));
+    gaps.max_by_key(|(gap, _)| *gap).filter(|&(gap, _)| matters(gap, walker)).map(|(_, target)| target)
+}
+
+/// Whether so many steps are a good part of a suite.
+fn matters(steps: usize, walker: &Walker) -> bool {
+    20 * steps >= walker.moves.len()
 }
 
 /// The cheapest tour of a sketch. Every suite of the model is a tour of it, so its bound holds for the model too.
