@@ -14,7 +14,9 @@ from pathlib import Path
 from harness import ROOT, scratch, table, traipse
 
 Edge = dict[str, object]
-ADAPTER = "from traipse import Adapter, serve\nclass Idle(Adapter):\n    def apply(self, name, args): pass\nserve(Idle())"
+ADAPTER = (
+    "from traipse import Adapter, serve\nclass Idle(Adapter):\n    def apply(self, name, args): pass\nserve(Idle())"
+)
 
 
 def save(path: Path, transitions: Sequence[Edge], **keys: object) -> None:

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Runs the `sh` blocks of Markdown files, each file in a fresh folder that holds a copy of examples/.
+"""Runs the `sh` blocks of Markdown files, each file in a fresh folder that holds a copy of examples/ and
+templates/. The built program stands in for `cargo run --release --`.
 
 Every command must end with status 0, or with the one that its comment gives: `# exit status 1`. If the very next thing
 is a `text` block, each of its lines must be in the output, whatever its spacing, except `...`. A block that follows
@@ -42,11 +43,12 @@ def check(page: Path, programs: Path) -> int:
     text, count = page.read_text("utf-8"), 0
     with tempfile.TemporaryDirectory() as scratch:
         folder, trail = Path(scratch, "work"), Path(scratch, "folder")
-        shutil.copytree(ROOT / "examples", folder / "examples", ignore=shutil.ignore_patterns("node_modules"))
+        for name in ("examples", "templates"):
+            shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("node_modules"))
         environment = {**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}", "TRAIL": str(trail)}
         for block in (block for block in BLOCK.finditer(text) if not block["skip"]):
             place, output = f"{page}:{text.count(chr(10), 0, block.start()) + 1}", ""
-            for command in commands(block["script"]):
+            for command in commands(block["script"].replace("cargo run --release --", "traipse")):
                 done = subprocess.run(
                     ["bash", "-o", "pipefail", "-c", f"trap 'pwd > \"$TRAIL\"' EXIT\n{command}"],
                     cwd=folder,

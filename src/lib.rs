@@ -1,4 +1,20 @@
 //! Model-based testing: the cheapest suite that covers a state machine with guards, data and time.
+//!
+//! Read a [`Model`], and then [`generate()`] a suite for it, or [`run()`] one against your [`Adapter`] inside `cargo test`.
+//! Logs, invariants and reports belong to the `traipse` command.
+//!
+//! ```
+//! use traipse::{Model, Options, Source};
+//!
+//! let yaml = "{initial: empty, variables: {coins: 0}, inputs: {pay: {n: 1..9}}, transitions: [
+//!     {id: pay, from: empty, action: coins += n},
+//!     {id: vend, from: empty, guard: coins == 15, output: tea, to: served}]}";
+//! let model = Model::read(&[Source::new("machine.yaml", yaml)], None)?;
+//! let suite = traipse::generate(&model, &Options::default(), &())?;
+//! assert_eq!((suite.summary.covered, suite.summary.steps), (2, 3));
+//! suite.write_text(&model, &mut std::io::stdout())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod cache;
 mod check;
@@ -10,6 +26,7 @@ mod draw;
 mod evolve;
 mod explore;
 mod export;
+mod files;
 mod formats;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]

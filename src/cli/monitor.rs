@@ -14,9 +14,9 @@ use super::report::ReportFile;
 use super::terminal::{self, Terminal};
 use crate::diagnostic::Result;
 use crate::export::junit;
+use crate::files::name_of;
 use crate::logs::{Expiry, Request};
 use crate::passive::{self, Checks, ModelCheck, News, Preview};
-use crate::source::name_of;
 use crate::time;
 
 const EXAMPLES: &str = r#"Examples:

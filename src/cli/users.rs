@@ -11,9 +11,10 @@ use super::output::{self, Output};
 use super::terminal::{self, Terminal};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::explore::Explorer;
+use crate::files;
 use crate::logs::Expiry;
 use crate::model::Model;
-use crate::source::{self, Source};
+use crate::source::Source;
 use crate::users::{self, LONGEST_MEMORY, Simulator};
 
 const EXAMPLES: &str = "\
@@ -100,7 +101,7 @@ impl Users {
             return Err(Diagnostic::new("a user model cannot be written as CSV").help("use JSON, or `--format text`"));
         }
         let file = self.logs[0].file_name().map_or_else(|| self.logs[0].clone(), PathBuf::from);
-        let (name, request) = (self.name.unwrap_or_else(|| source::name_of(&file)), self.mapping.request(&self.logs)?);
+        let (name, request) = (self.name.unwrap_or_else(|| files::name_of(&file)), self.mapping.request(&self.logs)?);
         let (users, warnings) = users::learn(name, request, self.memory.into(), self.expire, &Terminal::watch())?;
         warnings.iter().for_each(terminal::show);
         self.output.write(|out| {

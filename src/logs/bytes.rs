@@ -6,8 +6,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use flate2::read::MultiGzDecoder;
 
-use crate::source;
-
 /// Deflate can reach 1,030, and a log of one line over and over about 400.
 const MAX_EXPANSION: u64 = 800;
 /// So much may come out of any file, whatever its size.
@@ -22,7 +20,7 @@ pub fn text<'a>(bytes: impl Read + 'a, progress: Arc<AtomicU64>) -> io::Result<i
     let bytes = Cursor::new(magic).chain(bytes);
     let plain: Box<dyn Read> =
         if is_gzip { Box::new(Expanded { inner: MultiGzDecoder::new(bytes), produced: 0 }) } else { Box::new(bytes) };
-    Ok(source::decode(plain))
+    Ok(crate::files::decode(plain))
 }
 
 struct Counted<R> {

@@ -14,7 +14,6 @@ use super::sorting::Sorting;
 use super::stream::{self, Message, Shared};
 use super::syntax::Parser;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::source;
 use crate::time::Time;
 use crate::watch::Watch;
 
@@ -82,7 +81,7 @@ impl Reader {
             let help = "say how late an event may come, as in `--sort=5s`";
             return Err(Diagnostic::new("a log that never ends cannot be sorted whole").help(help));
         }
-        let names: Arc<[String]> = request.paths.iter().map(|path| source::name_of(path)).collect();
+        let names: Arc<[String]> = request.paths.iter().map(|path| crate::files::name_of(path)).collect();
         let size = request.paths.iter().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum();
         let (is_live, sorting, count) = (request.follow, request.mapping.sort.map(Sorting::new), names.len());
         let (messages, receiver) = sync_channel(rayon::current_num_threads() + 1);

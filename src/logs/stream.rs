@@ -13,7 +13,6 @@ use super::mapping::Format;
 use super::reader::Request;
 use super::syntax::{self, Chunk, PREAMBLE, Parser, documents, next_directive, xes};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::source;
 
 pub const CHUNK_BYTES: usize = 1 << 20;
 /// The longest line, or row of a table.
@@ -126,7 +125,7 @@ impl Stream<'_> {
     fn read_path(&mut self, path: &Path) -> Result<()> {
         let is_gzip = path.extension().is_some_and(|extension| extension == "gz");
         if !self.shared.request.follow || !path.is_file() || is_gzip {
-            return self.read(source::open(path).map_err(failed)?);
+            return self.read(crate::files::open(path).map_err(failed)?);
         }
         let mut follower = Follower::open(path).map_err(failed)?;
         loop {
