@@ -158,7 +158,8 @@ impl<'a> Builder<'a> {
                 }
             }
             if let Some(distance) = search.distance_of(best).filter(|&distance| distance < least) {
-                (least, size_then) = (distance, search.size());
+                // What takes longer to get to is left to a far search.
+                (least, size_then) = (distance, search.size().min(NEARBY));
             }
             let stays_near = matches!(blocked, Some(Some(_))) || aim.is_some() && least > 0.0;
             if search.size() > size_then + NEARBY + if stays_near { 0 } else { 4 * explorer.model.states.len() } {
