@@ -56,11 +56,12 @@ def speed() -> Iterator[Sequence[object]]:
 def faults() -> Iterator[Sequence[object]]:
     for kind, fault, shortest in run(sys.executable, "shortest.py", cwd=FAULTS).json():
         with scratch() as folder:
-            options = ["--explore", "--max-failures", 1, "--failures", folder, "--format", "json"]
+            options = ["--explore", "--failures", folder, "--format", "json"]
             done = traipse("run", "cash.yaml", "--command", f"{PYTHON} adapter.py {fault}", *options, cwd=FAULTS)
-        results = done.json()
-        length = min((len(failure["steps"]) for failure in results["failures"]), default="not found")
-        yield kind, f"`{fault}`", "exploring" if results["explored"] else "the suite", length, shortest
+        failures = done.json()["failures"]
+        length = min((len(failure["steps"]) for failure in failures), default="not found")
+        is_hidden = all(failure["test"].startswith("exploration") for failure in failures)
+        yield kind, f"`{fault}`", "exploring" if is_hidden else "the suite", length, shortest
 
 
 def main() -> None:

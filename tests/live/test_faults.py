@@ -16,11 +16,12 @@ def test_the_sound_machine_passes(project):
 @pytest.mark.parametrize("fault", ALL)
 def test_a_fault_is_found_and_shrunk(project, fault):
     project.copy("faults")
-    options = f"{EXPLORE} --max-failures 1 --log log.jsonl"
+    options = f"{EXPLORE} --log log.jsonl"
     failures = project.run(f"cash.yaml --command 'python adapter.py {fault}' {options}")["failures"]
-    assert failures and not failures[0]["flaky"]
-    assert shortest(fault) <= len(failures[0]["steps"]) <= shortest(fault) + 1
-    assert project.call(failures[0]["replay"]).returncode == 1
+    # One fault may show at several transitions, and each has its own shortest way.
+    failure = min(failures, key=lambda failure: len(failure["steps"]))
+    assert not failure["flaky"] and shortest(fault) <= len(failure["steps"]) <= shortest(fault) + 1
+    assert project.call(failure["replay"]).returncode == 1
     assert project.call("traipse monitor log.jsonl --model cash.yaml").returncode == 1
 
 
