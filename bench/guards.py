@@ -61,11 +61,10 @@ def for_graphwalker(model: Model) -> Model:
 
 
 def walk(command: list[str], file: Path) -> tuple[list[str], float]:
-    """The elements of a random walk that stops at full edge coverage, and its seconds."""
+    """A line of JSON for each element of a random walk that stops at full edge coverage, and its seconds."""
     arguments = ["timeout", str(PATIENCE), *command, "offline", "-m", file, "random(edge_coverage(100))", "--seed", 1]
     done = harness.run(*arguments, statuses=range(256))
-    lines = [line for line in done.out.splitlines() if line.startswith("{") and line.endswith("}")]
-    return [json.loads(line).get("currentElementName", "") for line in lines], done.seconds
+    return [line for line in done.out.splitlines() if line.startswith("{") and line.endswith("}")], done.seconds
 
 
 def graphwalker(command: list[str]) -> Callable[[Model, Path], Result | None]:
@@ -74,7 +73,8 @@ def graphwalker(command: list[str]) -> Callable[[Model, Path], Result | None]:
             return None
         translated = file.with_name("graphwalker.json")
         translated.write_text(json.dumps(for_graphwalker(model)))
-        names, seconds = walk(command, translated)
+        lines, seconds = walk(command, translated)
+        names = (json.loads(line).get("currentElementName", "") for line in lines)
         edges = [name for name in names if name.startswith("e")]
         return len(set(edges)), len(edges), seconds
 
@@ -116,11 +116,16 @@ def common_models(folder: Path) -> Iterator[list[object]]:
 
 
 def graphwalker_files(paths: list[Path]) -> Iterator[list[object]]:
-    rows = [(path, traipse({}, path), walk(JAVA, path), walk(RUST, path)) for path in paths]
+    def ending(command: list[str], path: Path) -> tuple[int, float]:
+        """The steps and seconds of a walk, which alternates edges and vertices."""
+        lines, seconds = walk(command, path)
+        return len(lines) // 2, seconds
+
+    rows = [(path, traipse({}, path), ending(JAVA, path), ending(RUST, path)) for path in paths]
     for name, column in (("Java", 2), ("Rust", 3)):
         peers: list[Any] = [(row[0].name, row[1], row[column]) for row in rows]
-        # A walk alternates edges and vertices. One that was stopped, or never began, has no time to compare.
-        ended = [(file, own, len(names) // 2, time) for file, own, (names, time) in peers if names and time < PATIENCE]
+        # A walk that was stopped, or never began, has no time to compare.
+        ended = [(file, own, steps, time) for file, own, (steps, time) in peers if steps and time < PATIENCE]
         speedups = sorted((time / own[2], file) for file, own, _, time in ended)
         steps = [sum(own[1] for _, own, _, _ in ended), sum(steps for _, _, steps, _ in ended)]
         least, median = f"{speedups[0][0]:.2g} ({speedups[0][1]})", statistics.median(ratio for ratio, _ in speedups)

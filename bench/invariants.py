@@ -180,20 +180,8 @@ def main() -> None:
         )
     if "wp" in parts and folder:
         header = ["Model", "Killed", "Equivalent", "Inputs", "Tests", "Seconds", "Wp inputs", "Wp tests", "Wp seconds"]
-        protocols = (
-            "JSSE",
-            "NSS",
-            "OpenSSL",
-            "RSA",
-            "miTLS",
-            "Active",
-            "Verne",
-            "emqtt",
-            "hbmqtt",
-            "mosq",
-            "TCP",
-            "tcp",
-        )
+        # AALpy cannot read the labels of its own JSSE model.
+        protocols = ("NSS", "OpenSSL", "RSA", "miTLS", "Active", "Verne", "emqtt", "hbmqtt", "mosq", "TCP", "tcp")
         table("Killing every mutant", [*header, "Inputs / Wp"], beside_wp(named(folder, *protocols)))
     if "speed" in parts:
         header = ["Model", "Invariants", "`derive`", "`verify` of those", "`mutate --suite`", "1,000 sessions"]

@@ -50,7 +50,8 @@ def reports(folder: Path, jobs: Sequence[tuple[Path, int]]) -> Iterator[Sequence
                 page.wait_for_selector(".steps")
             with stopwatch() as stepping:
                 page.keyboard.press("End")
-                steps = int(page.get_by_label("Go to step").input_value())
+                page.get_by_label("Go to step").input_value()
+            steps = traipse("generate", model, "-k", k, "--format", "json").json()["summary"]["steps"]
             size = report.stat().st_size / 1e6
             yield model.name, steps, plain.seconds, reported.seconds, size, opening.seconds, stepping.seconds
 

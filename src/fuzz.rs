@@ -66,9 +66,9 @@ pub fn suite(text: &str) -> Option<()> {
 /// Reads invariants, and each again as it is printed.
 pub fn invariants(text: &str) -> Option<()> {
     for invariant in accepted(crate::invariants::parse(&Source::new("invariants", text)))? {
-        let again =
-            crate::invariants::parse(&Source::new("printed", invariant.text())).expect("what is printed reads back");
-        assert_eq!(again[0].text(), invariant.text());
+        let again = crate::invariants::parse(&Source::new("printed", invariant.to_string()))
+            .expect("what is printed reads back");
+        assert_eq!(again[0].to_string(), invariant.to_string());
     }
     Some(())
 }

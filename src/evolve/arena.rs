@@ -23,12 +23,11 @@ const KEPT: usize = 500_000;
 const CONTEXT: usize = 8;
 /// How many events of each kind of user representativity is measured on.
 const SAMPLE: usize = 2000;
-/// On how many separate stretches of such traffic. With one, a search spends invariants on its accidents. `mutate`
-/// takes stream 0, so that it never scores on traffic that a search saw.
-const DAYS: u32 = 4;
+/// `mutate` takes stream 0, so that it never scores on the traffic that a search saw.
+const STREAM: u32 = 1;
 
 pub struct Arena {
-    /// A lane for each mutant and day on which its log differs from the model's.
+    /// A lane for each mutant whose log differs from the model's.
     faulty: Sieve,
     /// For each of those lanes, the cells among which it differs.
     suspects: Vec<Vec<u32>>,
@@ -58,21 +57,30 @@ impl Arena {
     pub fn new(model: &Model, machine: &Machine, users: &[Users], options: &Options) -> Result<Self> {
         let selection = Selection { most: MUTANTS, half: options.half, ..Selection::all(options.seed) };
         let mutants = Mutants::new(model, &selection)?;
+        let traffic = Traffic::simulate(&mutants, users, EVENTS, options.seed, STREAM)?;
+        let stretches = |mutant: &Mutant| {
+            let mut left = (KEPT / mutants.list.len()).min(EVENTS / 4);
+            let stretch = |deviation: Deviation| {
+                let start = deviation.differing.start.saturating_sub(CONTEXT);
+                let end =
+                    (deviation.differing.end + CONTEXT / 2).min(deviation.events.len()).min(start + left + CONTEXT);
+                left = left.checked_sub(1)?.saturating_sub(end - start);
+                Some((deviation.differing.start - start, deviation.events[start..end].to_vec()))
+            };
+            traffic.deviations(mutant).map_while(stretch).collect::<Vec<(usize, Vec<Happening>)>>()
+        };
         let (mut names, mut faulty, mut suspects) = (machine.names.clone(), Sieve::default(), Vec::new());
-        for stream in 1..=DAYS {
-            let traffic = Traffic::simulate(&mutants, users, EVENTS, options.seed, stream)?;
-            for batch in mutants.list.chunks(128) {
-                let logs = batch.par_iter().map(|mutant| stretches(&traffic, mutant, KEPT / mutants.list.len()));
-                for stretches in logs.filter(|all| !all.is_empty()).collect::<Vec<_>>() {
-                    let mut cells = Vec::new();
-                    for (first, events) in stretches {
-                        let differing = first..events.len().min(first + CONTEXT / 2);
-                        cells.extend(differing.map(|at| (faulty.cells.len() + at) as u32));
-                        faulty.push(&events, &mut names);
-                    }
-                    faulty.end_lane();
-                    suspects.push(cells);
+        for batch in mutants.list.chunks(128) {
+            for stretches in batch.par_iter().map(stretches).filter(|all| !all.is_empty()).collect::<Vec<_>>() {
+                let mut cells = Vec::new();
+                for (first, events) in stretches {
+                    cells.extend(
+                        (first..events.len().min(first + CONTEXT / 2)).map(|at| (faulty.cells.len() + at) as u32),
+                    );
+                    faulty.push(&events, &mut names);
                 }
+                faulty.end_lane();
+                suspects.push(cells);
             }
         }
         let (mut usual, mut usual_sizes) = (Sieve::default(), Vec::new());
@@ -97,9 +105,9 @@ impl Arena {
         Reach { kills: self.faulty.violated(claim), judged: self.usual.matches(&claim.body) }
     }
 
-    /// The share of the mutants that are killed, on a mean day.
+    /// The share of the mutants that are killed.
     pub fn faults(&self, reach: &Reach) -> f64 {
-        reach.kills.count_ones(..) as f64 / (self.mutants.max(1) as f64 * f64::from(DAYS))
+        reach.kills.count_ones(..) as f64 / self.mutants.max(1) as f64
     }
 
     /// For each user model, the share of its events that are judged.
@@ -126,17 +134,4 @@ impl Arena {
         let cells = &self.faulty.cells[..=*self.suspects[lane].choose(random)? as usize];
         cells.rsplit(|cell| cell.input == NameId::EMPTY).next()
     }
-}
-
-/// The parts of a mutant's log around where it differs, of about `most` events together. Each comes with the position
-/// of its first differing event.
-fn stretches(traffic: &Traffic, mutant: &Mutant, most: usize) -> Vec<(usize, Vec<Happening>)> {
-    let mut left = most.min(EVENTS / 4);
-    let stretch = |deviation: Deviation| {
-        let start = deviation.differing.start.saturating_sub(CONTEXT);
-        let end = (deviation.differing.end + CONTEXT / 2).min(deviation.events.len()).min(start + left + CONTEXT);
-        left = left.checked_sub(1)?.saturating_sub(end - start);
-        Some((deviation.differing.start - start, deviation.events[start..end].to_vec()))
-    };
-    traffic.deviations(mutant).map_while(stretch).collect()
 }

@@ -108,8 +108,10 @@ impl<'a> Line<'a> {
             _ => {
                 let (name, _) = self.rest().split_once(':')?;
                 let mut arrows = REPLY.iter().chain(SEQUEL);
-                if name.contains(['"', '“', '„']) || name.contains(" '") || arrows.any(|arrow| name.contains(arrow))
-                {
+                // An apostrophe, as in `a user's login`, opens no quote.
+                let opens = |(at, _)| !name[..at].ends_with(char::is_alphanumeric);
+                let has_quote = name.contains(['"', '“', '„']) || name.match_indices(['\'', '‘']).any(opens);
+                if has_quote || arrows.any(|arrow| name.contains(arrow)) {
                     return None;
                 }
                 ahead.advance(name.len());

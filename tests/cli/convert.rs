@@ -44,3 +44,12 @@ fn one_of_several_diagrams_is_picked_by_number_or_title() {
         assert_eq!(project.run(&["convert", file, "--format", "json"]).json()["initial"], initial);
     }
 }
+
+#[test]
+fn odd_but_valid_javascript_reads_back() {
+    let model =
+        "{initial: a, variables: {cafe\u{301}: 0}, transitions: [{from: a, takes: '5.', action: cafe\u{301}++}]}";
+    let project = Project::new().with("m.yaml", model);
+    assert_eq!(project.run(&["convert", "m.yaml", "-o", "copy.yaml"]).status, 0);
+    assert_eq!(project.run(&["generate", "copy.yaml", "--format", "json"]).json()["summary"]["covered"], 1);
+}

@@ -136,7 +136,9 @@ impl<'a> Native<'a> {
         fields.put("guard", self.guard(transition));
         let choice = self.has_namesake(id).then(|| format!("the tester takes {}", transition.id).into());
         fields.list("assume", rules.assume.iter().chain(&choice));
-        fields.put("takes", rules.takes.as_ref().map(|[least, most]| format!("{}..{}", text(least), text(most))));
+        // JavaScript's `5.` would run into the two dots.
+        let window = |[least, most]: &[Script; 2]| format!("{}..{}", text(least).trim_end_matches('.'), text(most));
+        fields.put("takes", rules.takes.as_ref().map(window));
         fields.map("capture", rules.capture.iter().map(|(slot, field)| (self.declarations.name(*slot), json!(field))));
         fields.list("action", rules.effects().map(text));
         fields.list("output", &transition.output);

@@ -50,8 +50,7 @@ pub fn variables(
 }
 
 fn identifier(name: &str, node: Node) -> Result<Arc<str>> {
-    let is_word =
-        name.chars().all(|c| c.is_alphanumeric() || "_$".contains(c)) && name.starts_with(|c: char| !c.is_numeric());
+    let is_word = oxc_syntax::identifier::is_identifier_name(name);
     if !is_word || ["got", "Math", "undefined", "Infinity", "true", "false", "null"].contains(&name) {
         return Err(node.error(format!("a script cannot use `{name}` as a name")).help("use letters, digits and `_`"));
     }

@@ -1,6 +1,7 @@
 //! A group of invariants that share a filter, and the timed part of matching them.
 
 use std::cell::Cell;
+use std::cmp::Reverse;
 
 use super::Options;
 use super::attempts::Attempts;
@@ -44,14 +45,18 @@ pub struct Bank<'a> {
 
 impl<'a> Bank<'a> {
     /// Deals invariants into banks of one word. A longer invariant has a bank to itself. Those of one kind go together,
-    /// which lets the processor predict what a hit will need.
+    /// which lets the processor predict what a hit will need. The dearest kind comes first, in a bank for each thread.
     pub fn deal(invariants: &'a [Invariant], classes: &mut Classes) -> Vec<Self> {
         let kind = |invariant: &Invariant| (invariant.positions().any(|it| it.gap.is_some()), invariant.reads_clock());
         let mut order: Vec<(usize, &Invariant)> = invariants.iter().enumerate().collect();
-        order.sort_by_cached_key(|(_, invariant)| kind(invariant));
+        order.sort_by_cached_key(|(_, invariant)| Reverse(kind(invariant)));
+        let dearest = order.iter().filter(|(_, invariant)| kind(invariant) == (true, true)).count();
+        let share = dearest.div_ceil(rayon::current_num_threads());
         let mut banks: Vec<Self> = Vec::new();
-        for (number, invariant) in order {
-            let mut bank = banks.pop_if(|bank| bank.layout.stations.len() + bits(invariant) <= 64).unwrap_or_default();
+        for (position, (number, invariant)) in order.into_iter().enumerate() {
+            let begins_share = position <= dearest && position.is_multiple_of(share);
+            let has_room = |bank: &mut Self| !begins_share && bank.layout.stations.len() + bits(invariant) <= 64;
+            let mut bank = banks.pop_if(has_room).unwrap_or_default();
             let rule = bank.layout.add(invariant, bank.rules.len(), &mut bank.filter, classes);
             bank.longest_head = bank.longest_head.max(rule.head.len());
             bank.rules.push(rule);

@@ -125,7 +125,8 @@ impl<'a> Monitor<'a> {
     /// The violations found since the last call, in the order of the log, each with its invariant.
     pub fn news(&mut self) -> Vec<(&'a Invariant, Violation)> {
         let mut news: Vec<_> = self.banks.iter_mut().flat_map(Bank::news).collect();
-        news.sort_by_key(|(_, violation)| violation.order);
+        // Ties go by the order of the invariants, since that of the banks depends on the number of threads.
+        news.sort_by_key(|(invariant, violation)| (violation.order, std::ptr::from_ref(*invariant)));
         news
     }
 
@@ -164,7 +165,7 @@ impl<'a> Monitor<'a> {
         let scene = Scene { history, sessions, classes, options };
         match banks.as_mut_slice() {
             [bank] => work(bank, &scene),
-            banks => banks.par_iter_mut().for_each(|bank| work(bank, &scene)),
+            banks => banks.par_iter_mut().with_max_len(1).for_each(|bank| work(bank, &scene)),
         }
     }
 

@@ -46,6 +46,12 @@ fn an_invariant_without_a_name_goes_by_its_text() {
 }
 
 #[test]
+fn a_colon_in_quotes_ends_no_name() {
+    assert_eq!(printed("a/'x:y',b->z"), r#"a/"x:y", b -> {z}"#);
+    assert_eq!(printed("a user's rule: b -> z"), r#""a user's rule": b -> {z}"#);
+}
+
+#[test]
 fn mistakes_are_located_and_explained() {
     for (text, message) in [
         ("a/x, *, *, b -> {x}", "`*` cannot follow `*`"),
