@@ -1,4 +1,4 @@
-//! The person at the terminal: a progress bar, diagnostics and Ctrl-C.
+//! The person at the terminal: a progress bar and diagnostics.
 
 use std::io::{IsTerminal, Write, stderr};
 use std::sync::OnceLock;
